@@ -1,0 +1,1 @@
+"""Readable if-then rules with exact counts, mined from tables where they lie."""

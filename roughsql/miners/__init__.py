@@ -1,0 +1,1 @@
+"""The methods that turn a decision table into rules."""

@@ -1,0 +1,1 @@
+"""Builds sqlglot trees. It never runs them, and imports nothing from roughsql."""
