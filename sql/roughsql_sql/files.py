@@ -1,0 +1,54 @@
+"""DuckDB's file readers and writers."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlglot import exp
+
+from roughsql_sql.names import literal, number, ref, string
+from roughsql_sql.nodes import call
+
+READERS = {"parquet": "READ_PARQUET", "csv": "READ_CSV", "json": "READ_JSON"}
+
+
+def scan(format: str, paths: Sequence[str], options: Mapping[str, Any]) -> exp.Table:
+    """A call of the reader for `format`.
+
+    >>> scan("csv", ["a.csv"], {"header": True}).sql("duckdb")
+    "READ_CSV('a.csv', header = TRUE)"
+    """
+    settings = [
+        exp.EQ(this=exp.Column(this=exp.to_identifier(name)), expression=_setting(value))
+        for name, value in options.items()
+    ]
+    files = _setting(paths[0] if len(paths) == 1 else paths)
+    return exp.Table(this=call(READERS[format], files, *settings))
+
+
+def parquet_row_number(many_files: bool) -> exp.Expr:
+    if not many_files:
+        return ref("file_row_number")
+    first = exp.Mul(this=exp.cast(ref("file_index"), "bigint"), expression=number(1 << 40))
+    return exp.Add(this=first, expression=ref("file_row_number"))
+
+
+def copy_to(query: exp.Query, path: str, options: Mapping[str, Any]) -> exp.Expr:
+    settings = [
+        exp.CopyParameter(this=exp.Var(this=name.upper()), expression=_setting(value))
+        for name, value in options.items()
+    ]
+    return exp.Copy(
+        this=exp.Subquery(this=query), kind=False, files=[string(path)], params=settings
+    )
+
+
+def _setting(value: Any) -> exp.Expr:
+    if isinstance(value, Mapping):
+        pairs = [
+            exp.PropertyEQ(this=exp.Literal.string(key), expression=_setting(each))
+            for key, each in value.items()
+        ]
+        return exp.Struct(expressions=pairs)
+    if isinstance(value, list | tuple):
+        return exp.Array(expressions=[_setting(each) for each in value])
+    return literal(value)

@@ -1,0 +1,72 @@
+"""The few operations that each engine spells in its own way."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from roughsql_sql.names import SQL_TYPES, Value, cast, literal, named, number, ref, string
+from roughsql_sql.nodes import call, case, select
+
+DRAW_RANGE = 1 << 30
+
+
+def draw(dialect: str, keys: Sequence[exp.Expr], salt: int) -> exp.Expr:
+    """A whole number below DRAW_RANGE that looks random, and depends on keys and salt alone."""
+    if dialect == "duckdb":
+        mixed = call("HASH", call("XOR", call("HASH", *keys), call("HASH", number(salt))))
+    elif dialect == "postgres":
+        mixed = call("HASHTEXTEXTENDED", cast(call("ROW", *keys), "text"), number(salt))
+    else:
+        mixed = call("XXHASH64", number(salt), *keys)
+    return cast(exp.BitwiseAnd(this=mixed, expression=number(DRAW_RANGE - 1)), "integer")
+
+
+def position(dialect: str, value: exp.Expr, values: Sequence[Value], type: str) -> exp.Expr:
+    """Where `value` stands among `values`, from 1. NULL if it is absent."""
+    if not values:
+        return cast(exp.Null(), "integer")
+    if dialect == "duckdb":
+        return call("LIST_POSITION", _array(dialect, values, type), value)
+    branches = [(literal(each, type), number(index)) for index, each in enumerate(values, 1)]
+    return case(branches, of=value)
+
+
+def edges_reached(dialect: str, value: exp.Expr, edges: Sequence[Value], type: str) -> exp.Expr:
+    """How many of the rising `edges` are at or below a value that is not NULL."""
+    if not edges:
+        return number(0)
+    array = _array(dialect, edges, type)
+    if dialect == "postgres":
+        return call("WIDTH_BUCKET", value, array)
+    reached = exp.Lambda(
+        this=exp.LTE(this=ref("edge"), expression=value),
+        expressions=[exp.to_identifier("edge")],
+        colon=dialect == "duckdb",
+    )
+    if dialect == "duckdb":
+        return call("LEN", call("LIST_FILTER", array, reached))
+    return call("SIZE", call("FILTER", array, reached))
+
+
+def melt(
+    dialect: str, source: exp.Expr, values: Sequence[exp.Expr], keep: Sequence[exp.Expr]
+) -> exp.Select:
+    """A row for each of a row's `values`, which share a type: its index `a`, itself `v`."""
+    array = exp.Array(expressions=list(values))
+    if dialect == "spark":
+        names = [exp.to_identifier("a"), exp.to_identifier("v")]
+        return select(
+            [exp.Aliases(this=call("POSEXPLODE", array), expressions=names), *keep], source
+        )
+    indexes = exp.Array(expressions=[number(index) for index in range(len(values))])
+    pair = [named(call("UNNEST", indexes), "a"), named(call("UNNEST", array), "v")]
+    return select([*pair, *keep], source)
+
+
+def _array(dialect: str, values: Sequence[Value], type: str) -> exp.Expr:
+    if dialect == "duckdb" and type in ("float", "real"):
+        # One string costs sqlglot and DuckDB's parser far less than a node for each number.
+        element = exp.DataType(this=SQL_TYPES[type])
+        doubles = exp.DataType(this=exp.DType.ARRAY, expressions=[element], nested=True)
+        return exp.Cast(this=string(f"[{','.join(map(str, values))}]"), to=doubles)
+    return exp.Array(expressions=[literal(value, type) for value in values])

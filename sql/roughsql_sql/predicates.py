@@ -1,0 +1,41 @@
+"""A rule's conditions as SQL that is true, or else false or NULL, on every engine."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlglot import exp
+
+from roughsql_sql.names import literal
+from roughsql_sql.nodes import any_of, is_null, not_null
+
+_COMPARISONS: dict[str, type[exp.Binary]] = {
+    "=": exp.EQ,
+    "!=": exp.NEQ,
+    "<": exp.LT,
+    "<=": exp.LTE,
+    ">": exp.GT,
+    ">=": exp.GTE,
+}
+
+
+def predicate(operand: exp.Expr, type: str, op: str, value: Any, or_null: bool = False) -> exp.Expr:
+    """One condition. NULL is spelt out, because `IS NOT TRUE` does not survive every dialect.
+
+    >>> predicate(exp.column("age"), "integer", ">=", 3, or_null=True).sql()
+    'age >= 3 OR age IS NULL'
+    """
+    if op == "is null":
+        return is_null(operand)
+    if op == "is not null":
+        return not_null(operand)
+    test: exp.Expr
+    if op in _COMPARISONS:
+        test = _COMPARISONS[op](this=operand, expression=literal(value, type))
+    else:
+        test = _membership(operand, type, value, negated=op == "not in")
+    return any_of([test, is_null(operand)]) if or_null else test
+
+
+def _membership(operand: exp.Expr, type: str, values: Sequence[Any], negated: bool) -> exp.Expr:
+    test = exp.In(this=operand, expressions=[literal(value, type) for value in values])
+    return exp.Not(this=exp.Paren(this=test)) if negated else test

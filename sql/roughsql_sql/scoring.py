@@ -1,0 +1,73 @@
+"""Applying rules to rows, and counting what they decide."""
+
+from collections.abc import Mapping, Sequence
+
+from sqlglot import exp
+
+from roughsql_sql.names import attribute, cast, named, number, ref
+from roughsql_sql.nodes import case, not_null, row_count, select, total, window
+
+
+def first_match(tests: Sequence[exp.Expr], values: Sequence[exp.Expr]) -> exp.Expr:
+    """The value of the first rule that matches. The last value is the default rule's."""
+    return case(zip(tests, values[:-1], strict=True), values[-1])
+
+
+def with_columns(
+    source: exp.Expr, keep: Sequence[exp.Expr], added: Mapping[str, exp.Expr]
+) -> exp.Select:
+    columns = [named(value, name, quoted=True) for name, value in added.items()]
+    return select([*keep, *columns], source)
+
+
+def tally(
+    assigned: exp.Expr,
+    keys: Sequence[str],
+    weighted: bool,
+    held: bool,
+    matches: Sequence[exp.Expr] = (),
+) -> exp.Select:
+    """For each group: its rows, those held out, and those that meet each of `matches`."""
+    columns = [
+        *(ref(key) for key in keys),
+        row_count(weighted),
+        total(ref("h")) if held else number(0),
+        *(_rows_where(match, weighted) for match in matches),
+    ]
+    return select(columns, assigned, group=len(keys))
+
+
+def null_counts(rows: exp.Expr, width: int) -> exp.Select:
+    """For each of the rows' attributes, how many rows lack it."""
+    present = (exp.Count(this=ref(attribute(index))) for index in range(width))
+    return select([exp.Sub(this=row_count(False), expression=count) for count in present], rows)
+
+
+def distinct_values(rows: exp.Expr, names: Sequence[str], most: int) -> exp.Select:
+    """Up to `most` values of each column, from one scan: its index, then a value in its place."""
+    index = case(
+        (exp.EQ(this=exp.Grouping(expressions=[ref(name)]), expression=number(0)), number(place))
+        for place, name in enumerate(names)
+    )
+    columns = [ref(name) for name in names]
+    grouped = select([named(index, "a"), *columns], rows)
+    sets = exp.GroupingSets(expressions=[exp.Tuple(expressions=[ref(name)]) for name in names])
+    grouped.set("group", exp.Group(grouping_sets=[sets]))
+    place = window(exp.RowNumber(), [ref("a")], [ref("a")])
+    ranked = select([exp.Star(), named(place, "place")], grouped)
+    return select([ref("a"), *columns], ranked, exp.LTE(this=ref("place"), expression=number(most)))
+
+
+def unseen_counts(source: exp.Expr, tests: Sequence[tuple[exp.Expr, exp.Expr]]) -> exp.Select:
+    """For each value and its test for being new: how many rows meet the test, and an example."""
+    columns = []
+    for value, test in tests:
+        example = case([(exp.And(this=exp.Paren(this=test), expression=not_null(value)), value)])
+        columns += [_rows_where(test, False), exp.Min(this=cast(example, "text"))]
+    return select(columns, source)
+
+
+def _rows_where(test: exp.Expr, weighted: bool) -> exp.Expr:
+    if weighted:
+        return total(case([(test, ref("w"))], number(0)))
+    return exp.Filter(this=exp.Count(this=exp.Star()), expression=exp.Where(this=test))
