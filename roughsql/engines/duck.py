@@ -1,0 +1,209 @@
+"""DuckDB: in memory for files and frames, or on a user's database, read-only."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+from sqlglot import exp
+
+from roughsql.engines.base import Relation, parse_source, render, temporary_name
+from roughsql.errors import EngineError, RoughsqlError, suggest
+from roughsql.model.feature import Column, Type
+from roughsql.notes import progress
+from roughsql.options.engine import EngineOptions
+from roughsql_sql import files, names, nodes, statements
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from numpy.typing import NDArray
+
+_TYPES: dict[str, Type] = {
+    **dict.fromkeys(("varchar", "enum", "uuid"), "text"),
+    **dict.fromkeys(("tinyint", "smallint", "integer", "bigint", "hugeint"), "integer"),
+    **dict.fromkeys(("utinyint", "usmallint", "uinteger", "ubigint"), "integer"),
+    **dict.fromkeys(("timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns"), "timestamp"),
+    "boolean": "boolean",
+    "double": "float",
+    "float": "real",
+    "decimal": "decimal",
+    "date": "date",
+    "timestamp with time zone": "timestamptz",
+}
+# A plan with any of these may give other rows, or another order, each time that it runs.
+_UNSTEADY = re.compile(
+    r"join|product|group.by|window|sample|order.by|top.n|distinct|cte|random|uuid", re.IGNORECASE
+)
+
+
+class DuckDB:
+    dialect = "duckdb"
+
+    def __init__(self, options: EngineOptions) -> None:
+        self._show_sql = options.show_sql
+        self._tables: set[str] = set()
+        self._frames: set[str] = set()
+        self._spill: Path | None = None
+        self.borrowed = isinstance(options.db, duckdb.DuckDBPyConnection)
+        self.connection = options.db if self.borrowed else self._connect(options)
+
+    def _connect(self, options: EngineOptions) -> duckdb.DuckDBPyConnection:
+        # Left alone, DuckDB spills into the current folder or beside the database.
+        self._spill = Path(tempfile.gettempdir()) / temporary_name()
+        config: dict[str, Any] = {"temp_directory": str(self._spill)}
+        if options.threads:
+            config["threads"] = options.threads
+        if options.memory_limit:
+            config["memory_limit"] = options.memory_limit
+        path = options.db and Path(options.db).expanduser()
+        if path and not path.is_file():
+            raise RoughsqlError(f"There is no database file {options.db}. Check the path in --db.")
+        try:
+            connection = duckdb.connect(config=config)
+        except duckdb.Error as error:
+            raise RoughsqlError(
+                f"--memory-limit takes a size such as 2GB, not {options.memory_limit!r}."
+            ) from error
+        connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+        if path:
+            try:
+                for statement in statements.attach_read_only(str(path), path.stem):
+                    connection.execute(render(statement, self.dialect))
+            except duckdb.Error as error:
+                connection.close()
+                raise RoughsqlError(
+                    f"Could not open {options.db}: {_reason(error)} Check that it is a DuckDB "
+                    "file, and that no other program is writing to it."
+                ) from error
+        progress.query_share = lambda: max(0.0, connection.query_progress()) / 100
+        return connection
+
+    def run(self, query: exp.Query) -> list[tuple[Any, ...]]:
+        with self._running(query) as sql:
+            return self.connection.execute(sql).fetchall()
+
+    def arrays(self, query: exp.Query) -> list[NDArray[Any]]:
+        with self._running(query) as sql:
+            columns: Mapping[str, Any] = self.connection.execute(sql).fetchnumpy()
+        return list(columns.values())
+
+    def stream(self, query: exp.Query) -> pa.RecordBatchReader:
+        with self._running(query) as sql:
+            return self.connection.sql(sql).to_arrow_reader()
+
+    def describe(self, query: exp.Query) -> list[Column]:
+        with self._running(query, show=False) as sql:
+            relation = self.connection.sql(sql)
+            pairs = zip(relation.columns, relation.types, strict=True)
+        return [Column(name, _TYPES.get(type.id, "other"), _stored(type)) for name, type in pairs]
+
+    def open(self, source: str) -> Relation:
+        node = parse_source(source, self.dialect)
+        if isinstance(node, exp.Table):
+            kinds = self.run(statements.table_kinds())
+            found = [kind for name, kind in kinds if name.casefold() == node.name.casefold()]
+            if not found and not Path(source).exists():
+                known = suggest(node.name, (name for name, _ in kinds))
+                raise RoughsqlError(f"The database has no table or view {source!r}. {known}")
+            if set(found) == {"BASE TABLE"}:
+                return self._numbered(node)
+        return Relation(node)
+
+    def pin(self, relation: Relation) -> Relation:
+        if relation.key is not None:
+            return relation
+        query = nodes.everything(relation.node)
+        if relation.steady:
+            with self._running(query, show=False) as sql:
+                if is_steady(self.connection.sql(sql).explain()):
+                    return Relation(relation.node, statements.arrival_order())
+        width = len(self.describe(query))
+        return self._numbered(self.materialize(statements.sorted_by_all(relation.node, width)))
+
+    def materialize(self, query: exp.Query) -> exp.Table:
+        table = names.table(temporary_name())
+        self._tables.add(table.name)
+        self.execute(statements.create_temporary(table, query))
+        return table
+
+    def upload(self, table: Any) -> exp.Table:
+        """Read an Arrow table or a data frame in place."""
+        name = temporary_name()
+        with _translated():
+            self.connection.register(name, table)
+        self._frames.add(name)
+        return names.table(name)
+
+    def copy(self, query: exp.Query, path: Path, options: Mapping[str, Any]) -> None:
+        self.execute(files.copy_to(query, str(path), {**options, "use_tmp_file": False}))
+
+    def execute(self, statement: exp.Expr) -> None:
+        with self._running(statement) as sql:
+            self.connection.execute(sql)
+
+    def drop(self, table: exp.Expr) -> None:
+        if table.name in self._frames:
+            self._frames.remove(table.name)
+            self.connection.unregister(table.name)
+        elif table.name in self._tables:
+            self._tables.remove(table.name)
+            self.execute(statements.drop(names.table(table.name)))
+
+    def close(self) -> None:
+        if self._spill is None:
+            for name in [*self._tables, *self._frames]:
+                with suppress(EngineError):  # the user's transaction may have been aborted
+                    self.drop(names.table(name))
+        else:
+            progress.query_share = None
+            self.connection.close()
+            shutil.rmtree(self._spill, ignore_errors=True)
+
+    def _numbered(self, table: exp.Expr) -> Relation:
+        columns = self.describe(nodes.everything(table))
+        shadowed = any(column.name.casefold() == "rowid" for column in columns)
+        return Relation(table, statements.arrival_order() if shadowed else names.ref("rowid"))
+
+    @contextmanager
+    def _running(self, statement: exp.Expr, show: bool = True) -> Iterator[str]:
+        sql = render(statement, self.dialect, self._show_sql and show)
+        with _translated():
+            yield sql
+
+
+def is_steady(plan: str) -> bool:
+    return not _UNSTEADY.search(plan)
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.InterruptException as error:
+        raise KeyboardInterrupt from error
+    except duckdb.OutOfMemoryException as error:
+        raise RoughsqlError(
+            f"DuckDB ran out of room: {_reason(error)} Raise --memory-limit, lower --threads, "
+            "or point TMPDIR at a disk with free space."
+        ) from error
+    except duckdb.Error as error:
+        raise EngineError(_reason(error)) from error
+    except RuntimeError as error:
+        if "interrupted" not in str(error):
+            raise
+        raise KeyboardInterrupt from error
+
+
+def _reason(error: Exception) -> str:
+    return re.sub(r"^[\w ]*Error: ", "", str(error).splitlines()[0]).rstrip(".!") + "."
+
+
+def _stored(type: Any) -> str:
+    """A type's name, without the values of an enum or the fields of a struct."""
+    return str(type) if type.id == "decimal" else str(type.id).upper()

@@ -1,0 +1,30 @@
+"""The errors that a user can cause, each with its remedy in the message."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_LISTED = 8
+
+
+class RoughsqlError(Exception):
+    """Something in the input or the options must change."""
+
+
+class EngineError(RoughsqlError):
+    """The engine refused a query."""
+
+
+class RoughsqlWarning(UserWarning):
+    """The result stands, but something about the input deserves a look."""
+
+
+def suggest(wrong: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists some."""
+    names = list(known)
+    folded = {name.casefold(): name for name in names}
+    if near := get_close_matches(wrong.casefold(), folded, n=1):
+        return f"Did you mean {folded[near[0]]!r}?"
+    if not names:
+        return "There are none."
+    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+    return f"Choose from {', '.join(map(repr, names[:_LISTED]))}{more}."

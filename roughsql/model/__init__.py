@@ -1,0 +1,1 @@
+"""Frozen values that make up a model. They have the shape of its JSON."""

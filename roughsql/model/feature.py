@@ -1,0 +1,71 @@
+"""A source's columns, and the features that rules test."""
+
+from typing import Literal
+
+from roughsql.model.values import Frozen, Value
+
+# "real" is a 32-bit float. "other" is whatever no rule can test: lists, structs, blobs.
+Type = Literal[
+    "text",
+    "boolean",
+    "integer",
+    "float",
+    "real",
+    "decimal",
+    "date",
+    "timestamp",
+    "timestamptz",
+    "other",
+]
+Part = Literal["weekday", "month", "hour"]
+
+NUMBERS = ("integer", "float", "real", "decimal")
+TIMES = ("date", "timestamp", "timestamptz")
+
+
+class Cleaning(Frozen, frozen=True):
+    """How a column's text becomes its values."""
+
+    trim: bool = False
+    nulls: tuple[str, ...] = ()
+
+
+class Column(Frozen, frozen=True):
+    """A column as read: `type` holds after cleaning, and `stored` is the engine's own type."""
+
+    name: str
+    type: Type
+    stored: str = ""
+    cleaning: Cleaning | None = None
+
+
+class Seen(Frozen, frozen=True):
+    """What a feature held when the model was mined. Too many values are not listed."""
+
+    values: tuple[Value, ...] | None = None
+    nulls: bool = False
+    nans: bool = False
+
+
+class Feature(Frozen, frozen=True):
+    """A column, or a recurring part of its dates. Ordered features are tested by thresholds."""
+
+    column: Column
+    ordered: bool
+    part: Part | None = None
+    timezone: str | None = None
+    seen: Seen | None = None
+
+    @property
+    def name(self) -> str:
+        return feature_name(self.column.name, self.part)
+
+    @property
+    def type(self) -> Type:
+        if self.part is None:
+            return self.column.type
+        return "integer" if self.part == "hour" else "text"
+
+
+def feature_name(column: str, part: str | None) -> str:
+    return column if part is None else f"{part}({column})"

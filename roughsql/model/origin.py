@@ -1,0 +1,46 @@
+"""Where a model's table came from, and how it was read."""
+
+from pathlib import PurePath
+from typing import Any, Literal
+
+from roughsql.model.feature import Column, Type
+from roughsql.model.values import Frozen
+
+_TITLE_WIDTH = 40
+
+
+class Scan(Frozen, frozen=True):
+    """A call of one of DuckDB's file readers."""
+
+    format: Literal["parquet", "csv", "json"]
+    paths: tuple[str, ...]
+    options: dict[str, Any] = {}
+
+
+class Origin(Frozen, frozen=True):
+    """A source. Exported SQL reads `scan` or `table`; a data frame has neither."""
+
+    name: str
+    dialect: str
+    columns: tuple[str, ...] = ()
+    scan: Scan | None = None
+    table: str | None = None
+    # The reading options that were given, and each decision made in reading, in words.
+    reading: dict[str, Any] = {}
+    decisions: tuple[str, ...] = ()
+
+    @property
+    def short_name(self) -> str:
+        """For a title: a file without its folders, and a SELECT without its text."""
+        if self.table is not None:
+            return "the query" if len(self.table) > _TITLE_WIDTH else self.table
+        return self.name if "*" in self.name else PurePath(self.name).name or self.name
+
+
+class Target(Frozen, frozen=True):
+    """The column to predict or, if `expression` is set, SQL in the origin's dialect."""
+
+    name: str
+    type: Type
+    columns: tuple[Column, ...]
+    expression: bool = False

@@ -1,0 +1,91 @@
+"""Rules with their counts, and the set of them that is a model."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from roughsql.model.condition import Condition
+from roughsql.model.feature import Feature
+from roughsql.model.origin import Origin, Target
+from roughsql.model.values import Frozen, Value, text_of
+
+# Rows by the text of their label. A label with no rows is absent.
+Distribution = dict[str, int]
+
+
+class Counts(Frozen, frozen=True):
+    covered: int
+    correct: int
+
+
+class Rule(Frozen, frozen=True, gc=False):
+    """`distribution` counts the rows that the rule decides; in a vote, all that it matches."""
+
+    conditions: tuple[Condition, ...]
+    decision: Value
+    distribution: Distribution = {}
+    alone: Counts | None = None
+    holdout: Counts | None = None
+    # A fallback is for rows of a new kind. Its confidence comes from the rows in `basis`.
+    fallback: bool = False
+    basis: Distribution = {}
+
+    @property
+    def covered(self) -> int:
+        return sum(self.distribution.values())
+
+    @property
+    def size(self) -> int:
+        return 0 if self.fallback else sum(each.size for each in self.conditions)
+
+
+class Holdout(Frozen, frozen=True):
+    """The rows that were kept from the search, and how they were chosen, in words."""
+
+    chosen: str
+    distribution: Distribution = {}
+
+
+class RuleSet(Frozen, frozen=True, dict=True):
+    """Everything that a saved model holds. The last rule has no condition."""
+
+    method: str
+    outcome: Target
+    labels: tuple[Value, ...]
+    distribution: Distribution
+    source: Origin
+    features: tuple[Feature, ...]
+    rules: tuple[Rule, ...]
+    # Unordered rules overlap and vote. Disjoint ones never overlap, fallbacks and the last aside.
+    ordered: bool = True
+    disjoint: bool = False
+    focus: Value | None = None
+    holdout: Holdout | None = None
+    undecided: int = 0
+    left_out: dict[str, str] = {}
+    options: dict[str, Any] = {}
+
+    @cached_property
+    def rows(self) -> int:
+        return sum(self.distribution.values())
+
+    @cached_property
+    def feature(self) -> dict[str, Feature]:
+        return {each.name: each for each in self.features}
+
+    def correct(self, decision: Value, distribution: Mapping[str, int]) -> int:
+        """How many of these rows a decision gets right. Beside a focus, the other is "not it"."""
+        if self.focus is None or decision == self.focus:
+            return distribution.get(text_of(decision), 0)
+        return sum(distribution.values()) - distribution.get(text_of(self.focus), 0)
+
+    def counts(self, decision: Value, distribution: Mapping[str, int]) -> Counts:
+        return Counts(sum(distribution.values()), self.correct(decision, distribution))
+
+    def basis(self, rule: Rule) -> Distribution:
+        """The rows from which a rule's confidence comes: all rows, if it decides none."""
+        return rule.basis or rule.distribution or self.distribution
+
+    def confidence(self, rule: Rule) -> float:
+        basis = self.basis(rule)
+        return self.correct(rule.decision, basis) / sum(basis.values())

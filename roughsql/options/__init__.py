@@ -1,0 +1,67 @@
+"""Options, declared once in groups: they are keywords in Python and flags on the command line.
+
+Nothing here imports a heavy library, so that `--help` stays quick.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import field, fields
+from typing import Any, TypeVar
+
+from roughsql.errors import RoughsqlError, suggest
+
+Group = TypeVar("Group")
+Names = str | Sequence[str]
+
+
+def option(default: Any, kind: type, metavar: str, help: str) -> Any:
+    """A field of an option group. `kind` is its type as a flag; a `list` flag may be repeated."""
+    return field(default=default, metadata={"kind": kind, "metavar": metavar, "help": help})
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.rstrip("_").replace("_", "-")
+
+
+class Options:
+    """A call's keywords, checked and sorted into the groups that the command takes."""
+
+    def __init__(self, given: Mapping[str, Any], *groups: type) -> None:
+        values = {"for_" if name == "for" else name: value for name, value in given.items()}
+        known = {each.name: (group, each) for group in groups for each in fields(group)}
+        by_group: dict[type, dict[str, Any]] = {group: {} for group in groups}
+        for name, value in values.items():
+            if name not in known:
+                raise RoughsqlError(f"There is no option {name!r}. {suggest(name, known)}")
+            group, declared = known[name]
+            if value is not None:
+                by_group[group][name] = _checked(name, value, declared.metadata["kind"])
+        self._groups = {group: group(**chosen) for group, chosen in by_group.items()}
+
+    def __getitem__(self, group: type[Group]) -> Group:
+        """A group's values; its defaults if this command does not take it."""
+        found: Group = self._groups.get(group) or group()
+        return found
+
+
+def _checked(name: str, value: Any, kind: type) -> Any:
+    if kind is int and hasattr(value, "__index__"):
+        return int(value)
+    if kind is float and hasattr(value, "__float__"):
+        return float(value)
+    if kind in (int, float):
+        raise RoughsqlError(
+            f"{flag_of(name)} takes a {'whole ' * (kind is int)}number, not {value!r}."
+        )
+    return value
+
+
+def require_at_least(group: object, least: int, *names: str) -> None:
+    for name in names:
+        value = getattr(group, name)
+        if value is not None and value < least:
+            raise RoughsqlError(f"{flag_of(name)} must be at least {least}, not {value}.")
+
+
+def require_choice(name: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise RoughsqlError(f"{flag_of(name)} cannot be {value!r}. {suggest(str(value), choices)}")

@@ -1,0 +1,14 @@
+"""The option groups that each command takes."""
+
+from roughsql.options.engine import EngineOptions
+from roughsql.options.mining import MiningOptions, ValidationOptions
+from roughsql.options.output import AddedOptions, ExportOptions
+from roughsql.options.reading import ReadingOptions
+from roughsql.options.table import ColumnOptions, RowOptions
+
+SOURCE = (ReadingOptions, EngineOptions)
+TABLE = (ColumnOptions, RowOptions, *SOURCE)
+MINE = (MiningOptions, ValidationOptions, *TABLE)
+SHOW = (ExportOptions, AddedOptions)
+PREDICT = (AddedOptions, *SOURCE)
+EVALUATE = (RowOptions, *SOURCE)

@@ -1,0 +1,51 @@
+from dataclasses import dataclass
+from typing import Any
+
+from roughsql.errors import RoughsqlError
+from roughsql.options import Names, option, require_at_least, require_choice
+
+METHODS = ("list", "peel", "tree", "multivariate", "id3", "reduct", "lem2")
+
+
+@dataclass(frozen=True)
+class MiningOptions:
+    """Rules"""
+
+    method: str = option("list", str, "NAME", f"One of {', '.join(METHODS)}. Default: list.")
+    for_: Any = option(None, str, "VALUE", "Find this outcome's segments, however rare it is.")
+    max_rules: int | None = option(None, int, "N", "At most N rules, the closing ELSE included.")
+    max_conditions: int | None = option(None, int, "N", "At most N conditions in each rule.")
+    min_support: int = option(1, int, "ROWS", "Each rule decides at least this many rows.")
+    cost: Any = option(
+        (), list, "CLASS=N", "Missing a row of CLASS costs N, not 1. Or ACTUAL:PREDICTED=N."
+    )
+
+    def __post_init__(self) -> None:
+        require_choice("method", self.method, METHODS)
+        require_at_least(self, 1, "max_rules", "max_conditions", "min_support")
+
+
+@dataclass(frozen=True)
+class ValidationOptions:
+    """Checking on other rows"""
+
+    holdout: float | None = option(
+        None, float, "SHARE", "Rows kept from the search. Default for list: 0.2 from 2,000 rows."
+    )
+    holdout_by: Names = option((), list, "A,B", "Rows that agree on these columns stay together.")
+    holdout_where: str | None = option(None, str, "SQL", "Hold out the rows that meet this.")
+    folds: int | None = option(None, int, "K", "Also estimate accuracy by K-fold cross-validation.")
+    seed: int = option(0, int, "N", "Picks the held-out and the sampled rows. Default: 0.")
+
+    def __post_init__(self) -> None:
+        require_at_least(self, 2, "folds")
+        if not 0 <= self.seed < 1 << 32:
+            raise RoughsqlError(f"--seed must lie between 0 and {(1 << 32) - 1}, not {self.seed}.")
+        if self.holdout is not None and not 0 <= self.holdout < 1:
+            raise RoughsqlError(
+                f"--holdout is a share from 0 to below 1, such as 0.2, not {self.holdout:g}."
+            )
+        if self.holdout_where and (self.holdout is not None or self.holdout_by):
+            raise RoughsqlError(
+                "--holdout-where names the held-out rows itself. Drop --holdout and --holdout-by."
+            )

@@ -1,0 +1,23 @@
+from dataclasses import dataclass
+
+from roughsql.options import Names, option
+
+
+@dataclass(frozen=True)
+class AddedOptions:
+    """Added columns"""
+
+    keep: Names = option((), list, "A,B", "Keep only these of the source's columns.")
+    prefix: str = option("", str, "TEXT", "Put this before each added column's name.")
+    explain: bool = option(False, bool, "", "Add each row's rule in words.")
+    probabilities: bool = option(False, bool, "", "Add each class's probability.")
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    """SQL export"""
+
+    table: str | None = option(
+        None, str, "NAME", "The table that the SQL reads, or a dbt {{ ref('name') }}."
+    )
+    dialect: str | None = option(None, str, "NAME", "The SQL's dialect. Default: the source's.")

@@ -1,0 +1,20 @@
+from dataclasses import dataclass
+
+from roughsql.options import Names, option
+
+
+@dataclass(frozen=True)
+class RowOptions:
+    """Rows"""
+
+    where: str | None = option(None, str, "SQL", "Use only the rows that meet this condition.")
+    weight: str | None = option(None, str, "COL", "A column of how many rows each row stands for.")
+
+
+@dataclass(frozen=True)
+class ColumnOptions:
+    """Columns"""
+
+    columns: Names = option((), list, "A,B", "Use only these columns, even if they look like keys.")
+    exclude: Names = option((), list, "A,B", "Leave these columns out.")
+    categorical: Names = option((), list, "A,B", "Treat these columns' numbers as codes.")
