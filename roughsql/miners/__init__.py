@@ -1,1 +1,16 @@
 """The methods that turn a decision table into rules."""
+
+from importlib import import_module
+
+from roughsql.miners.base import Miner
+
+# Each method's module and function. A run imports only the one that it uses.
+_MINERS = {
+    "list": ("rulelist", "mine_list"),
+}
+
+
+def miner_for(method: str) -> Miner:
+    module, function = _MINERS[method]
+    miner: Miner = getattr(import_module(f"{__name__}.{module}"), function)
+    return miner

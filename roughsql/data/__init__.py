@@ -1,0 +1,1 @@
+"""From a user's source to a decision table in an engine."""

@@ -1,0 +1,94 @@
+"""An opened source: its rows in an engine, and its columns as they were read."""
+
+import csv
+from dataclasses import dataclass
+from functools import cached_property
+
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from roughsql.data.expressions import column_value
+from roughsql.engines.base import Engine, Relation, parse_fault
+from roughsql.errors import EngineError, RoughsqlError, suggest
+from roughsql.model.feature import Column
+from roughsql.model.origin import Origin
+from roughsql.options import Names
+from roughsql_sql import names, nodes, statements
+
+
+@dataclass(frozen=True)
+class Expression:
+    """A user's SQL over a source's cleaned columns."""
+
+    node: exp.Expr
+    result: Column
+    columns: tuple[Column, ...]
+
+
+@dataclass(frozen=True)
+class Source:
+    engine: Engine
+    relation: Relation
+    columns: tuple[Column, ...]
+    origin: Origin
+    # Every file that is read, so that no output replaces one.
+    files: tuple[str, ...] = ()
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        folded = {column.name.casefold(): column for column in reversed(self.columns)}
+        return folded | {column.name: column for column in self.columns}
+
+    def find(self, name: str) -> Column | None:
+        """The column of this name, in this letter case or else in another."""
+        return self._by_name.get(name) or self._by_name.get(name.casefold())
+
+    def column(self, name: str, flag: str) -> Column:
+        if found := self.find(name):
+            return found
+        known = suggest(name, (column.name for column in self.columns))
+        raise RoughsqlError(f"{self.origin.name} has no column {name!r} for {flag}. {known}")
+
+    def named(self, given: Names, flag: str) -> list[Column]:
+        """The columns in a list of names. An item that names no column is split at commas."""
+        items = [given] if isinstance(given, str) else map(str, given)
+        parts = [
+            part
+            for item in items
+            for part in ([item] if self.find(item) else next(csv.reader([item]), []))
+        ]
+        found = [self.find(part) or self.column(part.strip(), flag) for part in parts]
+        return list(dict.fromkeys(found))
+
+    def expression(self, text: str, flag: str, dialect: str | None = None) -> Expression:
+        """Bind a user's SQL to the columns, and let the engine check it."""
+        try:
+            parsed = statements.parse_expression(text, dialect or self.engine.dialect)
+        except SqlglotError as error:
+            raise RoughsqlError(
+                f"{flag} {text!r} is not a SQL expression: {parse_fault(error)}. "
+                "Put names in double quotes and text in single quotes."
+            ) from error
+        node = exp.Paren(this=parsed)
+        used = []
+        # A subquery's columns belong to its own tables.
+        for each in list(node.walk(prune=lambda inner: isinstance(inner, exp.Query))):
+            if isinstance(each, exp.Column):
+                first, *fields = each.parts
+                used.append(self.column(first.name, flag))
+                value = column_value(used[-1], self.engine.dialect)
+                each.replace(exp.Dot.build([value, *fields]) if fields else value)
+        try:
+            query = nodes.select([names.named(node, "v")], self.relation.node, nodes.is_null(node))
+            [result] = self.engine.describe(query)
+        except EngineError as error:
+            raise RoughsqlError(f"{flag} {text!r} does not run: {error} Correct it.") from error
+        return Expression(node, result, tuple(dict.fromkeys(used)))
+
+    def condition(self, text: str, flag: str) -> Expression:
+        bound = self.expression(text, flag)
+        if bound.result.type != "boolean":
+            raise RoughsqlError(
+                f'{flag} {text!r} is not true or false. Write a condition, such as "age > 30".'
+            )
+        return bound

@@ -1,0 +1,142 @@
+"""The decision table: a source's rows, seen as features, a decision and a weight."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from sqlglot import exp
+
+from roughsql.data.expressions import column_value, feature_value
+from roughsql.data.roles import Candidates, choose_features
+from roughsql.data.source import Source
+from roughsql.data.target import MAX_CLASSES, Decision
+from roughsql.engines.base import Engine
+from roughsql.errors import RoughsqlError
+from roughsql.model.feature import NUMBERS, Column, Feature
+from roughsql.model.origin import Target
+from roughsql.model.values import Value, plain, rank
+from roughsql.options import Options
+from roughsql.options.reading import ReadingOptions
+from roughsql.options.table import ColumnOptions, RowOptions
+from roughsql_sql import names
+from roughsql_sql import rows as sql
+
+
+@dataclass(frozen=True)
+class DecisionTable:
+    """Labels are in sorted order, which breaks ties. `counts` are their rows, weights counted."""
+
+    source: Source
+    decision: Decision
+    candidates: Candidates
+    labels: tuple[Value, ...]
+    counts: tuple[int, ...]
+    undecided: int = 0
+    where: exp.Expr | None = None
+    weight: exp.Expr | None = None
+    split: sql.Split | None = None
+    side: Literal["train", "test"] | None = None
+    singled_out: exp.Expr | None = None
+
+    @property
+    def engine(self) -> Engine:
+        return self.source.engine
+
+    @property
+    def target(self) -> Target:
+        return self.decision.target
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return self.candidates.features
+
+    @property
+    def size(self) -> int:
+        return sum(self.counts)
+
+    @property
+    def weighted(self) -> bool:
+        return self.weight is not None
+
+    @property
+    def label_literals(self) -> list[exp.Expr]:
+        return [names.literal(label, self.target.type) for label in self.labels]
+
+    def rows(self, features: Sequence[Feature], key: bool = False) -> exp.Select:
+        """The rows, with these features as `a0`, `a1`...; see `roughsql_sql.rows`."""
+        return self.rows_of([feature_value(each, self.engine.dialect) for each in features], key)
+
+    def rows_of(self, values: Sequence[exp.Expr], key: bool = False) -> exp.Select:
+        relation = self.source.relation
+        rows = sql.decision_rows(
+            relation.node,
+            values,
+            self.decision.node,
+            self.where,
+            self.weight,
+            relation.key if key else None,
+            self.split,
+            self.side,
+        )
+        return rows if self.singled_out is None else sql.one_against_rest(rows, self.singled_out)
+
+    def one_against_rest(self, label: Value) -> "DecisionTable":
+        """The same rows, with the decision true for this label and false for the others."""
+        index = self.labels.index(label)
+        target = Target(self.target.name, "boolean", self.target.columns)
+        return replace(
+            self,
+            decision=replace(self.decision, target=target),
+            labels=(False, True),
+            counts=(self.size - self.counts[index], self.counts[index]),
+            singled_out=self.label_literals[index],
+        )
+
+    def part(self, side: Literal["train", "test"]) -> "DecisionTable":
+        """One side of a split table. It keeps every label, even one with no rows there."""
+        part = replace(self, side=side)
+        counted = self.engine.run(sql.side_counts(part.rows([]), self.weighted))
+        found = {plain(label): count for label, count in counted}
+        return replace(part, counts=tuple(found.get(label, 0) for label in self.labels))
+
+
+def decision_table(source: Source, decision: Decision, options: Options) -> DecisionTable:
+    """Fix the source's rows, choose the features and count the classes."""
+    chosen = options[RowOptions]
+    where = source.condition(chosen.where, "--where").node if chosen.where else None
+    weights = [_weight_column(source, chosen.weight)] if chosen.weight else []
+    weight = column_value(weights[0], source.engine.dialect) if weights else None
+    taken = [*decision.target.columns, *weights]
+    zone = options[ReadingOptions].timezone
+    candidates = choose_features(source, options[ColumnOptions], zone, taken)
+    source = replace(source, relation=source.engine.pin(source.relation))
+
+    query = sql.class_counts(source.relation.node, decision.node, where, weight, MAX_CLASSES + 2)
+    counted = source.engine.run(query)
+    if faults := sum(faults for _, _, faults in counted):
+        raise RoughsqlError(
+            f"--weight {chosen.weight!r} is missing, negative or fractional in {faults:,} of the "
+            "rows. A weight counts rows: give whole numbers from 0, or filter with --where."
+        )
+    counts = {plain(label): count for label, count, _ in counted if count}
+    undecided = counts.pop(None, 0)
+    if not counts:
+        raise RoughsqlError(_why_empty(source, decision.target, undecided, chosen))
+    labels = tuple(sorted(counts, key=lambda label: rank(label, decision.target.type)))
+    sizes = tuple(counts[label] for label in labels)
+    return DecisionTable(source, decision, candidates, labels, sizes, undecided, where, weight)
+
+
+def _weight_column(source: Source, name: str) -> Column:
+    column = source.column(name, "--weight")
+    if column.type not in NUMBERS:
+        raise RoughsqlError(f"--weight {name!r} holds no numbers. Name a column of row counts.")
+    return column
+
+
+def _why_empty(source: Source, target: Target, undecided: int, chosen: RowOptions) -> str:
+    if undecided:
+        return f"The target {target.name!r} is missing in every row. Choose another target."
+    if chosen.where:
+        return f"No row of {source.origin.name} meets --where {chosen.where!r}. Loosen it."
+    return f"There are no rows in {source.origin.name}. Give a table that has some."

@@ -1,0 +1,27 @@
+"""What every miner takes and gives."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from roughsql.data.table import DecisionTable
+from roughsql.miners.policy import Policy
+from roughsql.model.rules import Rule
+from roughsql.options import Options
+
+
+@dataclass(frozen=True)
+class Found:
+    """Rules from a table's training rows. The last has no condition.
+
+    If `counted`, they hold their exact counts on those rows. If not, they are counted afterwards,
+    and take their decisions from those counts. `parts` are further fields of the `RuleSet`.
+    """
+
+    rules: Sequence[Rule]
+    counted: bool
+    left_out: dict[str, str]
+    parts: dict[str, Any] = field(default_factory=dict)
+
+
+Miner = Callable[[DecisionTable, Policy, Options], Found]

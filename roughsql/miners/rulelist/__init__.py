@@ -1,0 +1,47 @@
+"""The default miner: a short list of rules, in which the first that matches decides."""
+
+import numpy as np
+
+from roughsql.data.sample import describe_sample, draw_sample, objections
+from roughsql.data.table import DecisionTable
+from roughsql.miners.base import Found
+from roughsql.miners.policy import Policy
+from roughsql.miners.rulelist.codebooks import codebook, count_classes
+from roughsql.miners.rulelist.refine import refine
+from roughsql.miners.search import Limits, search
+from roughsql.model.rules import Rule
+from roughsql.notes import progress
+from roughsql.options import Options
+from roughsql.options.mining import MiningOptions, ValidationOptions
+
+
+def mine_list(table: DecisionTable, policy: Policy, options: Options) -> Found:
+    """Search a coded sample's classes, then place each threshold on the raw values."""
+    if policy.focus is not None:
+        table = table.one_against_rest(policy.focus)
+    progress.step("Sampling", 0.1, 0.5)
+    sample = draw_sample(table, options[ValidationOptions].seed)
+    progress.step("Searching for rules", 0.5, 0.5)
+    described = describe_sample(sample)
+    left_out = objections(sample, described)
+    books = [
+        codebook(index, feature, histogram)
+        for index, (feature, histogram) in enumerate(zip(table.features, described, strict=True))
+        if feature.name not in left_out
+    ]
+    classes = count_classes(sample, books)
+    tests = search(classes, _limits(options[MiningOptions], policy))
+    conditions = refine(sample, books, classes, tests)
+    table.engine.drop(sample.rows)
+    rules = [Rule(each, policy.labels[0]) for each in [*conditions, ()]]
+    return Found(rules, counted=False, left_out=left_out)
+
+
+def _limits(options: MiningOptions, policy: Policy) -> Limits:
+    return Limits(
+        max_rules=options.max_rules or Limits.max_rules,
+        max_conditions=options.max_conditions,
+        min_support=options.min_support,
+        focus=None if policy.focus is None else 1,
+        cost=None if policy.costs is None else np.array(policy.costs),
+    )

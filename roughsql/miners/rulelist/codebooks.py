@@ -1,0 +1,88 @@
+"""Between a feature's values and the small codes that the search works on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sqlglot import exp
+
+from roughsql.data.roles import Profile
+from roughsql.data.sample import Histogram, Sample
+from roughsql.miners.search import Attribute, Classes, Test, bin_edges, category_count
+from roughsql.model.condition import Condition, on
+from roughsql.model.feature import Feature
+from roughsql.model.values import plain
+from roughsql_sql import forms, histograms, names
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """`values` are the coded categories, or the lowest value of each bin but the first."""
+
+    index: int
+    feature: Feature
+    profile: Profile
+    values: tuple[Any, ...]
+
+    @property
+    def attribute(self) -> Attribute:
+        size = len(self.values) + self.feature.ordered
+        return Attribute(self.feature.ordered, size, self.profile.distinct)
+
+    @property
+    def value(self) -> exp.Expr:
+        return names.ref(names.attribute(self.index))
+
+    def code(self, dialect: str) -> exp.Expr:
+        coder = histograms.bin_code if self.feature.ordered else histograms.category_code
+        return coder(dialect, self.value, [plain(each) for each in self.values], self.feature.type)
+
+    def condition(self, test: Test) -> Condition:
+        """A test in the user's terms. A threshold lies on its bin's edge."""
+        if test.op in ("is null", "is not null"):
+            return on(self.feature, "is null" if test.op == "is null" else "is not null")
+        values = [self.values[code - 1] for code in test.codes]
+        if self.feature.ordered:
+            below = test.op == "<="
+            return on(self.feature, "<" if below else ">=", plain(values[0]), test.or_null)
+        others = [value for value in self.values if value not in values]
+        all_coded = len(self.values) == self.profile.distinct
+        if test.op == "not in" and not (all_coded and 0 < len(others) <= len(values)):
+            return on(self.feature, "not in", tuple(map(plain, sorted(values))), test.or_null)
+        members = sorted(values if test.op == "in" else others)
+        return on(self.feature, "in", tuple(map(plain, members)), test.or_null)
+
+
+def codebook(index: int, feature: Feature, histogram: Histogram) -> Codebook:
+    counts = np.array(histogram.counts, np.int64)
+    if not histogram.values:
+        chosen = np.empty(0, np.intp)
+    elif feature.ordered:
+        chosen = bin_edges(counts) + 1
+    else:
+        totals = counts.sum(axis=1)
+        commonest = np.argsort(-totals, kind="stable")
+        chosen = commonest[: category_count(totals[commonest], histogram.profile.distinct)]
+    return Codebook(index, feature, histogram.profile, tuple(histogram.values[i] for i in chosen))
+
+
+def count_classes(sample: Sample, books: Sequence[Codebook]) -> Classes:
+    """The sample's equivalence classes, in an order that their codes alone decide."""
+    table = sample.table
+    dialect = table.engine.dialect
+    decision = forms.position(dialect, names.ref("y"), table.labels, table.target.type)
+    codes = [*(book.code(dialect) for book in books), decision]
+    *columns, decisions, counts = table.engine.arrays(
+        histograms.equivalence_classes(sample.rows, codes)
+    )
+    coded = np.array(columns, np.uint8).reshape(len(books), len(counts))
+    keys = np.vstack([coded, *np.divmod(decisions, 256)]).astype(np.uint8).T.copy()
+    order = np.argsort(keys.view(f"S{keys.shape[1]}").ravel())
+    return Classes(
+        attributes=tuple(book.attribute for book in books),
+        codes=np.ascontiguousarray(coded[:, order]),
+        decision=decisions[order].astype(np.intp) - 1,
+        count=counts[order].astype(np.int64),
+        scale=np.array(sample.scale),
+    )

@@ -1,0 +1,1 @@
+"""Applying rules to rows, and judging them by the counts."""

@@ -1,0 +1,75 @@
+"""From a miner's rules to a model with exact counts."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from roughsql.data.splits import training_part
+from roughsql.data.table import DecisionTable
+from roughsql.miners import miner_for
+from roughsql.miners.policy import Policy
+from roughsql.model.feature import Feature
+from roughsql.model.rules import Holdout, Rule, RuleSet
+from roughsql.model.values import text_of
+from roughsql.notes import progress
+from roughsql.options import Options
+from roughsql.options.mining import MiningOptions
+from roughsql.scoring.recount import Tally, tally, with_counts
+
+
+def fit(table: DecisionTable, policy: Policy, options: Options, held: str | None) -> RuleSet:
+    """Mine the training rows, then count on all rows. `held` says which rows are held out."""
+    mining = options[MiningOptions]
+    found = miner_for(mining.method)(training_part(table), policy, options)
+    keys = [text_of(label) for label in table.labels]
+    model = RuleSet(
+        method=mining.method,
+        outcome=table.target,
+        labels=table.labels,
+        distribution=dict(zip(keys, table.counts, strict=True)),
+        source=table.source.origin,
+        features=used_features(table.features, found.rules),
+        rules=tuple(found.rules),
+        focus=policy.focus,
+        holdout=None if held is None else Holdout(held),
+        undecided=table.undecided,
+        left_out=table.candidates.left_out | found.left_out,
+        **found.parts,
+    )
+    progress.step("Counting on all rows", 0.7, 0.9)
+    if not found.counted:
+        return _settle(model, table, policy, mining.min_support)
+    return model if table.split is None else with_counts(model, tally(model, table), keys)
+
+
+def used_features(features: Sequence[Feature], rules: Sequence[Rule]) -> tuple[Feature, ...]:
+    used = {condition.feature for rule in rules for condition in rule.conditions}
+    return tuple(feature for feature in features if feature.name in used)
+
+
+def _settle(model: RuleSet, table: DecisionTable, policy: Policy, min_support: int) -> RuleSet:
+    """Drop each rule that the exact counts put outside the limits, and decide the others."""
+    while True:
+        counted = tally(model, table, alone=True)
+        last = len(model.rules) - 1
+        unfit = (index for index in range(last) if _is_unfit(model, counted, index, min_support))
+        if (dropped := next(unfit, None)) is None:
+            break
+        rules = model.rules[:dropped] + model.rules[dropped + 1 :]
+        model = replace(model, rules=rules, features=used_features(model.features, rules))
+    decided = (
+        replace(rule, decision=policy.decide(counted.training(i) or model.distribution, i == last))
+        for i, rule in enumerate(model.rules)
+    )
+    return with_counts(replace(model, rules=tuple(decided)), counted, list(model.distribution))
+
+
+def _is_unfit(model: RuleSet, counted: Tally, index: int, min_support: int) -> bool:
+    if counted.training(index).total() < min_support:
+        return True
+    if model.focus is None:
+        return False
+    rule, whole = (
+        model.counts(model.focus, part) for part in (counted.decided[index], model.distribution)
+    )
+    return rule.correct * whole.covered <= whole.correct * rule.covered

@@ -1,0 +1,60 @@
+"""The columns that a prediction adds, and the query that adds them."""
+
+from collections.abc import Iterable, Mapping
+
+from sqlglot import exp
+
+from roughsql.data.expressions import Scope
+from roughsql.data.source import Source
+from roughsql.errors import RoughsqlError
+from roughsql.model.rules import RuleSet
+from roughsql.model.values import text_of
+from roughsql.options.output import AddedOptions
+from roughsql.scoring.assign import Output, Rows, assign
+from roughsql.scoring.quality import class_keys, rule_probabilities
+from roughsql_sql import names
+
+
+def prediction(model: RuleSet) -> Output:
+    decisions = [rule.decision for rule in model.rules]
+    if model.focus is not None and len(model.labels) > 2:  # "not 3" is text
+        return Output([text_of(decision) for decision in decisions], "text")
+    return Output(decisions, model.outcome.type)
+
+
+def added_columns(
+    model: RuleSet, options: AddedOptions, extra: Mapping[str, Output]
+) -> dict[str, Output]:
+    added = {
+        "prediction": prediction(model),
+        "confidence": Output([model.confidence(rule) for rule in model.rules], "float"),
+        "rule": Output(range(1, len(model.rules) + 1), "integer"),
+    }
+    if model.focus is not None:
+        counts = (model.counts(model.focus, model.basis(rule)) for rule in model.rules)
+        added["score"] = Output([each.correct / each.covered for each in counts], "float")
+    if options.probabilities:
+        for key, chances in zip(class_keys(model), rule_probabilities(model).T, strict=True):
+            added[f"probability_{key}"] = Output(chances.tolist(), "float")
+    return {options.prefix + name: output for name, output in {**added, **extra}.items()}
+
+
+def refuse_shadowing(added: Iterable[str], columns: Iterable[str]) -> None:
+    folded = {name.casefold() for name in added}
+    if clashes := [name for name in columns if name.casefold() in folded]:
+        raise RoughsqlError(
+            f"The table already has a column {clashes[0]!r}, which an added one would shadow. "
+            "Give --prefix, such as --prefix model_, or leave it out with --keep."
+        )
+
+
+def prediction_query(
+    model: RuleSet, source: Source, options: AddedOptions, added: Mapping[str, Output]
+) -> exp.Select:
+    """The source's rows with the added columns. The model must be bound to the source."""
+    kept = [column.name for column in source.named(options.keep, "--keep") or source.columns]
+    refuse_shadowing(added, kept)
+    dialect = source.engine.dialect
+    scope = Scope.of_source(model.features, dialect)
+    rows = Rows(source.relation.node, scope, dialect, source.engine)
+    return assign(model, rows, [names.column(name) for name in kept], added)
