@@ -1,1 +1,41 @@
 """Readable if-then rules with exact counts, mined from tables where they lie."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from roughsql.errors import RoughsqlError, RoughsqlWarning
+
+if TYPE_CHECKING:
+    from roughsql.api.inspection import inspect
+    from roughsql.api.mining import mine
+    from roughsql.api.model import Model, evaluate, load, predict, show
+
+__version__ = "0.1.0"
+__all__ = [
+    "Model",
+    "RoughsqlError",
+    "RoughsqlWarning",
+    "evaluate",
+    "inspect",
+    "load",
+    "mine",
+    "predict",
+    "show",
+]
+
+# Loaded on first use, so that `roughsql --help` does not wait for DuckDB and NumPy.
+_MODULES = {
+    "inspect": "inspection",
+    "mine": "mining",
+    **dict.fromkeys(("Model", "evaluate", "load", "predict", "show"), "model"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'roughsql' has no attribute {name!r}")
+    return getattr(import_module(f"roughsql.api.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

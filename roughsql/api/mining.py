@@ -1,0 +1,74 @@
+"""`mine`: from a source to a model."""
+
+from dataclasses import fields
+from typing import Any
+
+from msgspec.structs import replace
+
+from roughsql.api.model import Model
+from roughsql.data.readers import open_source
+from roughsql.data.splits import hold_out
+from roughsql.data.table import decision_table
+from roughsql.data.target import check_classes, find_target
+from roughsql.export.facts import to_plain
+from roughsql.files import PathLike, check_output
+from roughsql.miners.policy import choose_policy
+from roughsql.notes import note, progress
+from roughsql.options import Options, commands
+from roughsql.options.mining import MiningOptions, ValidationOptions
+from roughsql.scoring.fit import fit
+from roughsql.scoring.seen import survey
+
+_NAMED = 6
+
+
+def mine(source: Any, target: str, *, out: PathLike | None = None, **options: Any) -> Model:
+    """Find rules that predict `target`, a column or a SQL expression, and count them exactly.
+
+    `source` is a path, a data frame or, with `db=`, a table or a SELECT. The other keywords are
+    the command's options, such as `max_rules=10`; `--for` is `for_`. `out` saves the model.
+    """
+    given = Options(options, *commands.MINE)
+    mining = given[MiningOptions]
+    progress.step("Reading", 0.0, 0.1)
+    with open_source(source, given) as opened:
+        if out is not None:
+            check_output(out, opened.files)
+        table = decision_table(opened, find_target(opened, target), given)
+        check_classes(table.target, dict(zip(table.labels, table.counts, strict=True)))
+        policy = choose_policy(table, mining)
+        split, held = hold_out(table, given[ValidationOptions], by_default=mining.method == "list")
+        found = fit(split, policy, given, held)
+        progress.step("Noting the values seen", 0.9, 1.0)
+        found = replace(found, features=survey(table, found.features), options=_recorded(given))
+    note_left_out(found.left_out)
+    model = Model(found, opened.files)
+    if out is not None:
+        model.save(out)
+    return model
+
+
+def note_left_out(left_out: dict[str, str]) -> None:
+    for reason in dict.fromkeys(left_out.values()):
+        names = [name for name, why in left_out.items() if why == reason]
+        more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+        note(f"Left out {', '.join(names[:_NAMED])}{more}: {reason}.")
+
+
+def _recorded(given: Options) -> dict[str, Any]:
+    """The options that shaped the rules. Those of the engine do not, and may hold a password."""
+    groups: list[Any] = [given[each] for each in commands.MINE if each not in commands.SOURCE]
+    return {
+        field.name.rstrip("_"): to_plain(_listed(value))
+        for group in groups
+        for field in fields(group)
+        if (value := _listed(getattr(group, field.name))) != _listed(field.default)
+    }
+
+
+def _listed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return [_listed(item) for item in value.items()]
+    if isinstance(value, str | int | float | None):
+        return value
+    return value.tolist() if hasattr(value, "tolist") else [_listed(each) for each in value]

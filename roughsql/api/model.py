@@ -1,0 +1,114 @@
+"""The model that users hold, and `load` and `show`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from roughsql.api import evaluation, prediction
+from roughsql.export.blocks import Block
+from roughsql.export.facts import Rules, to_document
+from roughsql.export.listing import model_blocks
+from roughsql.export.queries import case_sql, select_sql
+from roughsql.export.result import FORMATS, Result
+from roughsql.files import PathLike, write_text
+from roughsql.model.document import read_model
+from roughsql.model.rules import RuleSet
+from roughsql.options import Options, commands
+from roughsql.options.output import AddedOptions, ExportOptions
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_FORMAT_OF_SUFFIX = {".sql": "sql", ".md": "markdown", ".csv": "csv", ".txt": "table"}
+
+
+class Model(Result):
+    """Mined rules with their exact counts."""
+
+    formats = (*FORMATS, "sql", "case")
+
+    def __init__(
+        self, definition: RuleSet, data_files: Sequence[PathLike] = (), path: PathLike | None = None
+    ) -> None:
+        self.definition = definition
+        scan = definition.source.scan
+        self.data_files = [*data_files, *(scan.paths if scan else ())]
+        # No output but the model itself may replace these.
+        self.inputs = [*self.data_files, *([] if path is None else [path])]
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.definition)
+
+    def predict(self, source: Any, **options: Any) -> pa.Table | None:
+        """The source's rows with `prediction`, `confidence` and `rule`; `out=` writes them."""
+        return prediction.predict(self.definition, source, self.inputs, **options)
+
+    def evaluate(self, source: Any, **options: Any) -> evaluation.Evaluation:
+        """Recount the rules on a source that has the target."""
+        return evaluation.evaluate_model(self.definition, source, self.inputs, **options)
+
+    def to_sql(self, table: str | None = None, **options: Any) -> str:
+        """One SELECT over `table`, or over the mined file, that adds what `predict` adds."""
+        given = Options({"table": table, **options}, *commands.SHOW)
+        added = prediction.outputs(self.definition, given[AddedOptions])
+        return select_sql(self.definition, given[ExportOptions], given[AddedOptions], added)
+
+    def to_dict(self) -> dict[str, Any]:
+        return to_document(self.definition)
+
+    def blocks(self) -> Iterable[Block]:
+        return model_blocks(self.definition)
+
+    def records(self) -> Iterable[dict[str, Any]]:
+        return self.rules.records()
+
+    def pieces(
+        self, format: str, width: int = 80, colour: bool = False, **options: Any
+    ) -> Iterator[str]:
+        given = Options(options, *commands.SHOW)
+        if format == "sql":
+            return iter([self.to_sql(**options), "\n"])
+        if format == "case":
+            return iter([case_sql(self.definition, given[ExportOptions]), "\n"])
+        return super().pieces(format, width, colour)
+
+    def save(self, path: PathLike, **options: Any) -> None:
+        """Write the model as JSON or, if the name ends as another format's does, in that one."""
+        format = _FORMAT_OF_SUFFIX.get(Path(path).suffix.lower(), "json")
+        write_text(path, self.pieces(format, **options), self.data_files)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self.definition == other.definition
+
+
+def load(path: PathLike) -> Model:
+    """Open a saved model."""
+    return Model(read_model(path), path=path)
+
+
+def as_model(model: Model | PathLike) -> Model:
+    return model if isinstance(model, Model) else load(model)
+
+
+def show(
+    model: Model | PathLike, *, format: str = "table", out: PathLike | None = None, **options: Any
+) -> str:
+    """A model, or a saved one, as text in any format. `out` also writes it."""
+    opened = as_model(model)
+    text = "".join(opened.pieces(format, **options))
+    if out is not None:
+        write_text(out, [text], opened.inputs)
+    return text
+
+
+def predict(model: Model | PathLike, source: Any, **options: Any) -> pa.Table | None:
+    """The source's rows with `prediction`, `confidence` and `rule`; `out=` writes them instead."""
+    return as_model(model).predict(source, **options)
+
+
+def evaluate(model: Any, source: Any = None, **options: Any) -> evaluation.Evaluation:
+    """Recount a model on a source. Or count your own: `evaluate(source, target=, rule=SQL)`."""
+    return as_model(model).evaluate(source, **options)

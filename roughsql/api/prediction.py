@@ -1,0 +1,64 @@
+"""`predict`: a source's rows with a model's decisions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from sqlglot import exp
+
+from roughsql.data.readers import open_source
+from roughsql.data.source import Source
+from roughsql.data.writing import file_options, write_rows
+from roughsql.export.words import rule_words
+from roughsql.files import PathLike, check_output
+from roughsql.model.rules import RuleSet
+from roughsql.notes import progress
+from roughsql.options import Options, commands
+from roughsql.options.output import AddedOptions
+from roughsql.scoring.assign import Output
+from roughsql.scoring.binding import bind
+from roughsql.scoring.predict import added_columns, prediction_query
+from roughsql.scoring.seen import warn_of_unseen
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+def predict(
+    model: RuleSet,
+    source: Any,
+    inputs: Sequence[PathLike],
+    *,
+    out: PathLike | None = None,
+    **options: Any,
+) -> pa.Table | None:
+    if out is not None:
+        file_options(check_output(out, inputs))
+    with predicted(model, source, options) as (opened, query):
+        if out is None:
+            return opened.engine.stream(query).read_all()
+        write_rows(opened.engine, query, out, opened.files)
+        return None
+
+
+@contextmanager
+def predicted(
+    model: RuleSet, source: Any, options: dict[str, Any]
+) -> Iterator[tuple[Source, exp.Select]]:
+    """The opened source, and the query that gives its predictions."""
+    given = Options(options, *commands.PREDICT)
+    expected = [feature.column for feature in model.features]
+    with open_source(source, given, model.source, expected) as opened:
+        bound = bind(model, opened)
+        added = given[AddedOptions]
+        query = prediction_query(bound, opened, added, outputs(bound, added))
+        warn_of_unseen(opened, bound.features)
+        progress.step("Predicting", 0.1, 1.0)
+        yield opened, query
+
+
+def outputs(model: RuleSet, options: AddedOptions) -> dict[str, Output]:
+    words = [rule_words(model, rule) for rule in model.rules] if options.explain else None
+    return added_columns(model, options, {"explanation": Output(words, "text")} if words else {})

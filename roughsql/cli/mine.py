@@ -1,0 +1,29 @@
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import roughsql
+from roughsql.cli.parameters import ModelFormat, Source, Target, with_options
+from roughsql.cli.running import emit
+from roughsql.options import commands
+from roughsql.options.output import ExportOptions
+
+Saved = Annotated[Path | None, typer.Option(metavar="FILE", help="Save the model, as JSON.")]
+
+
+@with_options(*commands.MINE, ExportOptions)
+def mine(
+    source: Source, target: Target, format: ModelFormat = "table", out: Saved = None, **options: Any
+) -> None:
+    """Find rules and print them.
+
+    \b
+    Examples:
+      roughsql mine orders.parquet --target returned --out model.json
+      roughsql mine orders.parquet --target returned --for yes --max-rules 5
+      roughsql mine orders --db shop.duckdb --target "delay > 15" --format sql
+    """
+    export = {each.name: options.pop(each.name, None) for each in fields(ExportOptions)}
+    emit(roughsql.mine(source, target, out=out, **options), format, **export)

@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import roughsql
+from roughsql.cli.parameters import ModelFile, Source, with_options
+from roughsql.cli.running import print_out
+from roughsql.options import commands
+
+RowsFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write the rows as Parquet, CSV or JSON.")
+]
+RowsFormat = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="table, json, csv or markdown. Default: table on a terminal, else csv."
+    ),
+]
+
+
+@with_options(*commands.PREDICT)
+def predict(
+    model: ModelFile,
+    source: Source,
+    format: RowsFormat = None,
+    out: RowsFile = None,
+    **options: Any,
+) -> None:
+    """Add prediction, confidence and rule to a table's rows.
+
+    \b
+    Examples:
+      roughsql predict model.json march.parquet --out scored.parquet
+      roughsql predict model.json march.csv --keep order_id --explain
+    """
+    from roughsql.api.prediction import predicted
+    from roughsql.cli.rows import printed_rows
+
+    if out is not None:
+        roughsql.predict(model, source, out=out, **options)
+        return
+    with predicted(roughsql.load(model).definition, source, options) as (opened, query):
+        print_out(printed_rows(opened.engine, query, format))

@@ -1,0 +1,57 @@
+"""A model as SQL that runs on the user's own table."""
+
+from collections.abc import Mapping
+
+from sqlglot import exp
+
+from roughsql.data.expressions import Scope
+from roughsql.engines.base import parse_source
+from roughsql.errors import RoughsqlError
+from roughsql.model.rules import RuleSet
+from roughsql.options import require_choice
+from roughsql.options.output import AddedOptions, ExportOptions
+from roughsql.scoring.assign import Output, Rows, as_case, assign
+from roughsql.scoring.predict import prediction, refuse_shadowing
+from roughsql_sql import files, names
+
+DIALECTS = ("duckdb", "postgres", "spark", "sqlite", "snowflake", "bigquery", "trino")
+
+
+def select_sql(
+    model: RuleSet, export: ExportOptions, options: AddedOptions, added: Mapping[str, Output]
+) -> str:
+    """One SELECT that adds the columns that `predict` adds."""
+    dialect = _dialect(model, export)
+    kept = options.keep.split(",") if isinstance(options.keep, str) else options.keep
+    known = model.source.columns
+    kept = [part for item in kept for part in ([item] if item in known else item.split(","))]
+    refuse_shadowing(added, kept or known)
+    keep: list[exp.Expr] = [names.column(name) for name in kept] or [exp.Star()]
+    rows = Rows(_source(model, export, dialect), Scope.of_source(model.features, dialect), dialect)
+    return assign(model, rows, keep, added).sql(dialect, pretty=True, max_text_width=100)
+
+
+def case_sql(model: RuleSet, export: ExportOptions) -> str:
+    """The prediction as a bare expression."""
+    dialect = _dialect(model, export)
+    chosen = as_case(model, Scope.of_source(model.features, dialect), prediction(model))
+    return chosen.sql(dialect, pretty=True, max_text_width=100)
+
+
+def _dialect(model: RuleSet, export: ExportOptions) -> str:
+    dialect = (export.dialect or model.source.dialect).lower().replace("postgresql", "postgres")
+    require_choice("dialect", dialect, DIALECTS)
+    return dialect
+
+
+def _source(model: RuleSet, export: ExportOptions, dialect: str) -> exp.Expr:
+    origin = model.source
+    if export.table:
+        return parse_source(export.table, dialect)
+    if origin.table:
+        return parse_source(origin.table, origin.dialect)
+    if origin.scan and dialect == "duckdb":
+        return files.scan(origin.scan.format, origin.scan.paths, origin.scan.options)
+    raise RoughsqlError(
+        f"SQL for {dialect} cannot read {origin.name} directly. Name a table with --table."
+    )

@@ -1,0 +1,86 @@
+"""What a model achieves, in a few sentences."""
+
+from collections.abc import Iterator
+
+from roughsql.export.blocks import Paragraph
+from roughsql.export.words import decision_words, percent, times
+from roughsql.model.rules import Rule, RuleSet
+from roughsql.model.values import Value, text_of
+from roughsql.notes import count_of
+
+RARE_SHARE = 0.1
+_RARE_SHOWN = 3
+
+
+def title(model: RuleSet) -> Paragraph:
+    rules = [rule for rule in model.rules if not rule.fallback]
+    size = sum(rule.size for rule in rules)
+    return Paragraph(
+        f"{model.outcome.name} in {model.source.short_name}: {count_of(model.rows, 'row')}, "
+        f"{count_of(len(rules), 'rule')}, {count_of(size, 'condition')}",
+        "title",
+    )
+
+
+def headline(model: RuleSet) -> Iterator[Paragraph]:
+    """Rare outcomes first: accuracy says little about them."""
+    if where := model.options.get("where"):
+        yield Paragraph(f"Only rows where {where}.")
+    if len(model.rules) == 1:
+        yield Paragraph("No rule tells the classes apart better than chance would.")
+    else:
+        for label in _leading(model):
+            yield from _capture(model, label)
+    if model.focus is None:
+        yield _accuracy(model)
+
+
+def spotlight(model: RuleSet) -> Value | None:
+    """The outcome whose share each rule should show: the focus, or the rare one of two."""
+    if model.focus is not None:
+        return model.focus
+    rare = [label for label in model.labels if _share(model, label) < RARE_SHARE]
+    return rare[0] if rare and len(model.labels) == 2 else None
+
+
+def _share(model: RuleSet, label: Value) -> float:
+    return model.distribution.get(text_of(label), 0) / model.rows
+
+
+def _leading(model: RuleSet) -> list[Value]:
+    if (label := spotlight(model)) is not None:
+        return [label]
+    decided = {rule.decision for rule in model.rules if rule.distribution}
+    rare = [each for each in model.labels if each in decided and _share(model, each) < RARE_SHARE]
+    return sorted(rare, key=lambda each: -_share(model, each))[:_RARE_SHOWN]
+
+
+def _capture(model: RuleSet, label: Value) -> Iterator[Paragraph]:
+    key, usual = text_of(label), _share(model, label)
+
+    def raises(rule: Rule) -> bool:
+        return rule.distribution.get(key, 0) > usual * rule.covered
+
+    flagging = [rule for rule in model.rules if rule.decision == label and rule.distribution]
+    chosen = flagging or list(filter(raises, model.rules))
+    flagged = sum(rule.covered for rule in chosen)
+    if not model.ordered or not flagged or not usual:
+        return
+    caught = sum(rule.distribution.get(key, 0) for rule in chosen)
+    which = "the rules flag" if flagging else "no rule predicts it, but those that raise it flag"
+    yield Paragraph(
+        f"Lift {times(caught / flagged / usual)} for {decision_words(model, label)} "
+        f"({percent(usual)} of all rows): {which} {percent(flagged / model.rows)} of the rows "
+        f"and capture {percent(caught / model.distribution[key])} of its cases."
+    )
+
+
+def _accuracy(model: RuleSet) -> Paragraph:
+    correct = sum(model.correct(rule.decision, rule.distribution) for rule in model.rules)
+    baseline = max(model.distribution.values()) / model.rows
+    text = f"Accuracy {percent(correct / model.rows)}, against a baseline of {percent(baseline)}."
+    if model.holdout and (held := sum(model.holdout.distribution.values())):
+        right = sum(rule.holdout.correct for rule in model.rules if rule.holdout)
+        usual = max(model.holdout.distribution.values()) / held
+        text += f" Held out: {percent(right / held)}, against {percent(usual)}."
+    return Paragraph(text)

@@ -1,0 +1,77 @@
+"""Names, values, conditions and numbers as a person reads them."""
+
+import re
+
+from roughsql.model.condition import Condition
+from roughsql.model.rules import Rule, RuleSet
+from roughsql.model.values import Value, text_of
+
+# Control characters, and those that reorder or break a line.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_AMBIGUOUS = re.compile(r"^$|^\s|\s$|[,\"]|\s(and|or)\s|^(missing|null)$", re.IGNORECASE)
+
+
+def printable(text: str) -> str:
+    r"""Text that cannot steer a terminal.
+
+    >>> printable("a\x1b[2J\n")
+    'a\\x1b[2J\\n'
+    """
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def value_words(value: Value) -> str:
+    """A value as written, in quotes if it would blur into the words around it."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    text = printable(text_of(value))
+    return f'"{text}"' if _AMBIGUOUS.search(text) else text
+
+
+def condition_words(condition: Condition) -> str:
+    name = printable(condition.feature)
+    if not condition.values:
+        return f"{name} is {'missing' if condition.op == 'is null' else 'present'}"
+    values = ", ".join(map(value_words, condition.values))
+    shown = f"({values})" if isinstance(condition.value, tuple) else values
+    return f"{name} {condition.op} {shown}{' or missing' * condition.or_null}"
+
+
+def premise_words(rule: Rule) -> list[str]:
+    return [condition_words(condition) for condition in rule.conditions]
+
+
+def decision_words(model: RuleSet, decision: Value) -> str:
+    name = printable(model.outcome.name)
+    if model.outcome.expression:
+        name = f"({name})"
+    if model.focus is not None and decision not in model.labels:
+        return f"{name} != {value_words(model.focus)}"
+    return f"{name} = {value_words(decision)}"
+
+
+def rule_words(model: RuleSet, rule: Rule) -> str:
+    decision = decision_words(model, rule.decision)
+    if not rule.conditions:
+        return f"ELSE {decision}"
+    return f"IF {' AND '.join(premise_words(rule))} THEN {decision}"
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    """A share, never rounded to 0% or 100% unless it is exactly that.
+
+    >>> percent(0.5634), percent(0.99996), percent(0.00012), percent(1)
+    ('56.3%', '>99.9%', '0.012%', '100%')
+    """
+    if share is None:
+        return "-"
+    if share in (0, 1):
+        return f"{share:.0%}"
+    least = 10.0 ** -(digits + 2)
+    if share > 1 - least / 2:
+        return f">{1 - least:.{digits}%}"
+    return f"{share * 100:.2g}%" if share < least else f"{share:.{digits}%}"
+
+
+def times(lift: float) -> str:
+    return f"{lift:.2f}" if lift < 10 else f"{lift:.1f}" if lift < 100 else f"{lift:,.0f}"
