@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import Any
 
-from roughsql.data.readers import frames, parquet
+from roughsql.data.readers import delimited, frames, parquet
 from roughsql.data.readers.paths import find_files
 from roughsql.data.source import Source
 from roughsql.engines import connect
@@ -58,4 +58,6 @@ def _local(engine: Engine, source: Any, reading: ReadingOptions) -> Source:
         raise RoughsqlError("A data frame is read in this process. Leave out db=.")
     if not isinstance(source, str | os.PathLike):
         return frames.read(engine, source)
-    return parquet.read(engine, find_files(source))
+    files = find_files(source)
+    reader = parquet if files.paths[0].suffix.lower() == ".parquet" else delimited
+    return reader.read(engine, files)
