@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from roughsql.model.condition import Condition
+from roughsql.model.evidence import Alike, CrossValidation, Size
 from roughsql.model.feature import Feature
 from roughsql.model.origin import Origin, Target
 from roughsql.model.values import Frozen, Value, text_of
@@ -29,6 +30,7 @@ class Rule(Frozen, frozen=True, gc=False):
     # A fallback is for rows of a new kind. Its confidence comes from the rows in `basis`.
     fallback: bool = False
     basis: Distribution = {}
+    alike: tuple[Alike, ...] = ()
 
     @property
     def covered(self) -> int:
@@ -61,6 +63,8 @@ class RuleSet(Frozen, frozen=True, dict=True):
     disjoint: bool = False
     focus: Value | None = None
     holdout: Holdout | None = None
+    folds: CrossValidation | None = None
+    sizes: tuple[Size, ...] = ()
     undecided: int = 0
     left_out: dict[str, str] = {}
     options: dict[str, Any] = {}
