@@ -2,11 +2,13 @@
 
 import logging
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from roughsql.errors import RoughsqlWarning
 
+Item = TypeVar("Item")
 logger = logging.getLogger("roughsql")
 
 
@@ -26,9 +28,23 @@ class Progress:
     start: float = 0.0
     end: float = 0.1
     query_share: Callable[[], float] | None = None
+    _repeating: bool = False
 
     def step(self, text: str, start: float, end: float) -> None:
-        self.text, self.start, self.end = text, start, end
+        if not self._repeating:
+            self.text, self.start, self.end = text, start, end
+
+    def each(self, items: Sequence[Item], noun: str) -> Iterator[Item]:
+        """Make each item one step. The steps within it are not shown."""
+        outer = self._repeating
+        try:
+            for done, item in enumerate(items):
+                self._repeating = outer
+                self.step(f"{noun} {done + 1} of {len(items)}", *[done / len(items)] * 2)
+                self._repeating = True
+                yield item
+        finally:
+            self._repeating = outer
 
     def share(self) -> float:
         within = self.query_share

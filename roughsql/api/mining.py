@@ -18,6 +18,7 @@ from roughsql.options import Options, commands
 from roughsql.options.mining import MiningOptions, ValidationOptions
 from roughsql.scoring.fit import fit
 from roughsql.scoring.seen import survey
+from roughsql.scoring.validate import cross_validate, trade_sizes
 
 _NAMED = 6
 
@@ -39,6 +40,10 @@ def mine(source: Any, target: str, *, out: PathLike | None = None, **options: An
         policy = choose_policy(table, mining)
         split, held = hold_out(table, given[ValidationOptions], by_default=mining.method == "list")
         found = fit(split, policy, given, held)
+        if given[ValidationOptions].folds:
+            found = replace(found, folds=cross_validate(table, policy, given))
+        if given[ValidationOptions].tradeoff:
+            found = replace(found, sizes=trade_sizes(found, split, policy, given))
         progress.step("Noting the values seen", 0.9, 1.0)
         found = replace(found, features=survey(table, found.features), options=_recorded(given))
     note_left_out(found.left_out)

@@ -40,11 +40,13 @@ class Bar:
             yield
 
     def _draw(self) -> None:
-        started, share = time.monotonic(), 0.0
+        started, share, step = time.monotonic(), 0.0, ""
         self._stopped.wait(_DELAY)
         while not self._stopped.wait(_TICK):
             with suppress(Exception):  # the engine may close while it is asked
-                share = min(1.0, max(share, progress.share()))
+                # Within a step, each query starts from nothing, but the bar must not go back.
+                floor = share if progress.text == step else 0.0
+                share, step = min(1.0, max(floor, progress.share())), progress.text
             done = round(share * _CELLS)
             line = (
                 f"{'━' * done}{'╌' * (_CELLS - done)} {share:4.0%} "

@@ -1,7 +1,8 @@
 """Keeping rows from the search: a holdout, or folds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from sqlglot import exp
 
@@ -52,21 +53,28 @@ def hold_out(
     return replace(table, split=split), f"{share * 100:g}% of {of}"
 
 
-def folds(table: DecisionTable, options: ValidationOptions) -> Iterator[DecisionTable]:
+def folds(table: DecisionTable, options: ValidationOptions) -> list[DecisionTable]:
     """The table once for each fold, with that fold's rows held out."""
     count = options.folds or 0
-    if count > table.size:
-        raise RoughsqlError(f"--folds {count} is more than the {table.size} rows. Ask for fewer.")
-    drawn = _draw(table, options)
-    before: exp.Expr = names.number(0)
-    for fold in range(1, count + 1):
-        through = _below(table, _limits(table, drawn, fold / count, options), options)
-        yield replace(table, split=sql.Split(drawn, exp.Paren(this=through - before)))
-        before = through
+    if count > max(table.counts):
+        raise RoughsqlError(
+            f"--folds {count} is more than the {max(table.counts)} rows of the largest class. "
+            "Ask for fewer."
+        )
+    whole = replace(table, split=None)
+    drawn = _draw(whole, options)
+    ends = [
+        _below(whole, _limits(whole, drawn, fold / count, options), options)
+        for fold in range(1, count + 1)
+    ]
+    return [
+        replace(whole, split=sql.Split(drawn, exp.Paren(this=end - start)))
+        for start, end in pairwise([names.number(0), *ends])
+    ]
 
 
 def training_part(table: DecisionTable) -> DecisionTable:
-    if table.split is None:
+    if table.split is None or table.side == "train":
         return table
     train = table.part("train")
     if train.size in (0, table.size):

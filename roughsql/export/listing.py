@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from roughsql.export.blocks import Block, Cell, Line, Paragraph, Table
+from roughsql.export.evidence import evidence_blocks
 from roughsql.export.summary import headline, spotlight, title
 from roughsql.export.words import decision_words, percent, premise_words, times, value_words
 from roughsql.model.rules import Counts, Rule, RuleSet
@@ -16,6 +17,7 @@ def model_blocks(model: RuleSet) -> Iterator[Block]:
     yield from headline(model)
     yield rule_table(model)
     yield from _footnotes(model)
+    yield from evidence_blocks(model)
 
 
 def rule_table(model: RuleSet) -> Table:
@@ -69,6 +71,10 @@ def _footnotes(model: RuleSet) -> Iterator[Paragraph]:
             f"Held out: confidence, with its 95% interval, on {held} that the search never saw "
             f"({model.holdout.chosen}). Other figures count all rows.",
             "faint",
+        )
+    elif model.folds:
+        yield Paragraph(
+            "Nothing was held out from these rules. The folds test the method.", "faint"
         )
     else:
         yield Paragraph(

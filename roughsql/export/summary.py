@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from roughsql.export.blocks import Paragraph
+from roughsql.export.evidence import folds_paragraph
 from roughsql.export.words import decision_words, percent, times
 from roughsql.model.rules import Rule, RuleSet
 from roughsql.model.values import Value, text_of
@@ -33,6 +34,8 @@ def headline(model: RuleSet) -> Iterator[Paragraph]:
             yield from _capture(model, label)
     if model.focus is None:
         yield _accuracy(model)
+    if model.folds:
+        yield folds_paragraph(model.folds)
 
 
 def spotlight(model: RuleSet) -> Value | None:

@@ -4,7 +4,8 @@ Nothing here imports a heavy library, so that `--help` stays quick.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field, fields
+from copy import copy
+from dataclasses import field, fields, replace
 from typing import Any, TypeVar
 
 from roughsql.errors import RoughsqlError, suggest
@@ -41,6 +42,11 @@ class Options:
         """A group's values; its defaults if this command does not take it."""
         found: Group = self._groups.get(group) or group()
         return found
+
+    def changed(self, group: type[Any], **values: Any) -> "Options":
+        other = copy(self)
+        other._groups = {**self._groups, group: replace(self[group], **values)}
+        return other
 
 
 def _checked(name: str, value: Any, kind: type) -> Any:

@@ -35,6 +35,7 @@ class ValidationOptions:
     holdout_by: Names = option((), list, "A,B", "Rows that agree on these columns stay together.")
     holdout_where: str | None = option(None, str, "SQL", "Hold out the rows that meet this.")
     folds: int | None = option(None, int, "K", "Also estimate accuracy by K-fold cross-validation.")
+    tradeoff: bool = option(False, bool, "", "Also show how well each shorter list does.")
     seed: int = option(0, int, "N", "Picks the held-out and the sampled rows. Default: 0.")
 
     def __post_init__(self) -> None:

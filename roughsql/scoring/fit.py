@@ -17,7 +17,7 @@ from roughsql.options.mining import MiningOptions
 from roughsql.scoring.recount import Tally, tally, with_counts
 
 
-def fit(table: DecisionTable, policy: Policy, options: Options, held: str | None) -> RuleSet:
+def fit(table: DecisionTable, policy: Policy, options: Options, held: str | None = None) -> RuleSet:
     """Mine the training rows, then count on all rows. `held` says which rows are held out."""
     mining = options[MiningOptions]
     found = miner_for(mining.method)(training_part(table), policy, options)
@@ -26,7 +26,7 @@ def fit(table: DecisionTable, policy: Policy, options: Options, held: str | None
         method=mining.method,
         outcome=table.target,
         labels=table.labels,
-        distribution=dict(zip(keys, table.counts, strict=True)),
+        distribution={key: count for key, count in zip(keys, table.counts, strict=True) if count},
         source=table.source.origin,
         features=used_features(table.features, found.rules),
         rules=tuple(found.rules),
@@ -39,7 +39,7 @@ def fit(table: DecisionTable, policy: Policy, options: Options, held: str | None
     progress.step("Counting on all rows", 0.7, 0.9)
     if not found.counted:
         return _settle(model, table, policy, mining.min_support)
-    return model if table.split is None else with_counts(model, tally(model, table), keys)
+    return model if held is None else with_counts(model, tally(model, table), keys)
 
 
 def used_features(features: Sequence[Feature], rules: Sequence[Rule]) -> tuple[Feature, ...]:
@@ -61,7 +61,9 @@ def _settle(model: RuleSet, table: DecisionTable, policy: Policy, min_support: i
         replace(rule, decision=policy.decide(counted.training(i) or model.distribution, i == last))
         for i, rule in enumerate(model.rules)
     )
-    return with_counts(replace(model, rules=tuple(decided)), counted, list(model.distribution))
+    return with_counts(
+        replace(model, rules=tuple(decided)), counted, list(map(text_of, model.labels))
+    )
 
 
 def _is_unfit(model: RuleSet, counted: Tally, index: int, min_support: int) -> bool:
