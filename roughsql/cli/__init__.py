@@ -6,17 +6,28 @@ import typer
 
 import roughsql
 from roughsql.cli import evaluate, inspect, mine, predict, show
+from roughsql.cli.help import GroupedCommand
 from roughsql.cli.running import run, tune_process
 
+_HELP = """Mine readable if-then rules, with exact counts, from tables where they lie.
+
+\b
+Examples:
+  roughsql inspect orders.parquet
+  roughsql mine orders.parquet --target returned --out model.json
+  roughsql show model.json --out report.html
+  roughsql mine --help
+"""
+
 app = typer.Typer(
-    help="Mine readable if-then rules, with exact counts, from tables where they lie.",
+    help=_HELP,
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["--help", "-h"]},
 )
 for command in (mine.mine, show.show, predict.predict, evaluate.evaluate, inspect.inspect):
-    app.command()(command)
+    app.command(cls=GroupedCommand)(command)
 
 
 def _print_version(asked: bool) -> None:

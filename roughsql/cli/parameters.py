@@ -1,7 +1,7 @@
 """Arguments that commands share, and the flags that come from option groups."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import Field, fields
 from functools import wraps
 from pathlib import Path
@@ -9,7 +9,9 @@ from typing import Annotated, Any
 
 import typer
 
+from roughsql.cli.completion import column_names, one_of
 from roughsql.options import flag_of
+from roughsql.options.formats import MODEL_FORMATS, RESULT_FORMATS
 
 Source = Annotated[
     str,
@@ -18,14 +20,26 @@ Source = Annotated[
     ),
 ]
 ModelFile = Annotated[str, typer.Argument(metavar="MODEL", help="A file that `mine --out` saved.")]
-_TARGET = typer.Option(metavar="COL", help='The column to predict, or SQL such as "delay > 15".')
+_TARGET = typer.Option(
+    metavar="COL",
+    help='The column to predict, or SQL such as "delay > 15".',
+    autocompletion=column_names,
+)
 Target = Annotated[str, _TARGET]
 OptionalTarget = Annotated[str | None, _TARGET]
-Format = Annotated[str, typer.Option(metavar="NAME", help="table, json, csv or markdown.")]
-ModelFormat = Annotated[
-    str, typer.Option(metavar="NAME", help="table, json, csv, markdown, sql or case.")
+
+
+def _format_option(names: Sequence[str]) -> Any:
+    listed = f"{', '.join(names[:-1])} or {names[-1]}. Default: table."
+    return typer.Option(metavar="NAME", help=listed, autocompletion=one_of(names))
+
+
+Format = Annotated[str, _format_option(RESULT_FORMATS)]
+ModelFormat = Annotated[str, _format_option(MODEL_FORMATS)]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Write the result here, in the format of its ending."),
 ]
-Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the result to this file.")]
 
 Command = Callable[..., None]
 
@@ -35,7 +49,7 @@ def with_options(*groups: type) -> Callable[[Command], Command]:
 
     def decorate(function: Command) -> Command:
         own = list(inspect.signature(function).parameters.values())[:-1]
-        added = [_parameter(field) for group in groups for field in fields(group)]
+        added = [_parameter(group, field) for group in groups for field in fields(group)]
         optional = {parameter.name for parameter in added}
 
         @wraps(function)
@@ -50,9 +64,16 @@ def with_options(*groups: type) -> Callable[[Command], Command]:
     return decorate
 
 
-def _parameter(field: Field[Any]) -> inspect.Parameter:
+def _parameter(group: type, field: Field[Any]) -> inspect.Parameter:
     kind, metavar, help = (field.metadata[key] for key in ("kind", "metavar", "help"))
-    flag = typer.Option(flag_of(field.name), metavar=metavar or None, help=help, show_default=False)
+    offered = column_names if metavar in ("COL", "A,B") else one_of(field.metadata["choices"])
+    flag = typer.Option(
+        flag_of(field.name),
+        metavar=metavar or None,
+        help=help,
+        rich_help_panel=group.__doc__,
+        autocompletion=offered,
+    )
     type = bool if kind is bool else (list[str] if kind is list else kind) | None
     return inspect.Parameter(
         field.name,

@@ -14,9 +14,10 @@ Group = TypeVar("Group")
 Names = str | Sequence[str]
 
 
-def option(default: Any, kind: type, metavar: str, help: str) -> Any:
+def option(default: Any, kind: type, metavar: str, help: str, choices: Sequence[str] = ()) -> Any:
     """A field of an option group. `kind` is its type as a flag; a `list` flag may be repeated."""
-    return field(default=default, metadata={"kind": kind, "metavar": metavar, "help": help})
+    metadata = {"kind": kind, "metavar": metavar, "help": help, "choices": choices}
+    return field(default=default, metadata=metadata)
 
 
 def flag_of(name: str) -> str:

@@ -11,7 +11,9 @@ METHODS = ("list", "peel", "tree", "multivariate", "id3", "reduct", "lem2")
 class MiningOptions:
     """Rules"""
 
-    method: str = option("list", str, "NAME", f"One of {', '.join(METHODS)}. Default: list.")
+    method: str = option(
+        "list", str, "NAME", f"One of {', '.join(METHODS)}. Default: list.", METHODS
+    )
     for_: Any = option(None, str, "VALUE", "Find this outcome's segments, however rare it is.")
     max_rules: int | None = option(None, int, "N", "At most N rules, the closing ELSE included.")
     max_conditions: int | None = option(None, int, "N", "At most N conditions in each rule.")

@@ -1,0 +1,56 @@
+"""The examples in the docs and in --help are true."""
+
+import re
+import shlex
+
+import pytest
+import typer
+from doc_examples import BLOCK, PAGES, refreshed
+
+from roughsql.cli import app
+
+COMMANDS = typer.main.get_command(app).commands
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def unknown_words(script):
+    """The commands and options in a script's `roughsql` lines that do not exist."""
+    unknown = []
+    for line in re.findall(r"^[ $]*roughsql (\w.*)", script.replace("\\\n", " "), re.M):
+        name, *words = shlex.split(re.split(r" (?:\||&&|\|\|) ", line)[0], comments=True)
+        if name not in COMMANDS:
+            unknown.append(name)
+            continue
+        flags = {"--help", *(flag for each in COMMANDS[name].params for flag in each.opts)}
+        unknown += [word for word in words if word[:2] == "--" and word.split("=")[0] not in flags]
+    return unknown
+
+
+@each_page
+def test_examples_print_what_the_page_shows(page):
+    text = page.read_text("utf-8")
+    assert refreshed(text) == text, "python tests/doc_examples.py refreshes the output"
+
+
+@each_page
+def test_commands_that_are_not_run_have_real_options(page):
+    blocks = BLOCK.finditer(page.read_text("utf-8"))
+    scripts = [each["body"] for each in blocks if each["language"] in ("sh", "console")]
+    assert unknown_words("".join(scripts)) == []
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_has_examples_with_real_options(name):
+    examples = COMMANDS[name].help.partition("Examples:")[2]
+    assert f"roughsql {name} " in examples
+    assert unknown_words(examples) == []
+
+
+def test_the_checks_notice_a_wrong_page():
+    assert unknown_words("roughsql mine a --tagret b\nroughsql mien a") == ["--tagret", "mien"]
+    stale = "```console\n$ seq 3\n7\n...\n```\n```pycon\n>>> 1 + 1\n3\n```"
+    assert refreshed(stale) == stale.replace("7", "1").replace("\n3\n", "\n2\n")
+    with pytest.raises(AssertionError, match="exited with 2"):
+        refreshed("```console\n$ roughsql show absent.json\n```")
+    skipped = "<!-- not run: needs a server -->\n```python\n1 / 0\n```"
+    assert refreshed(skipped) == skipped
