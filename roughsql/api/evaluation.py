@@ -7,8 +7,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from roughsql.data.readers import open_source
-from roughsql.data.table import decision_table
-from roughsql.data.target import find_target
+from roughsql.data.table import DecisionTable, decision_table
+from roughsql.data.target import check_classes, find_target
+from roughsql.errors import RoughsqlError
 from roughsql.export.blocks import Block
 from roughsql.export.facts import Rules, to_plain
 from roughsql.export.listing import rule_table
@@ -16,10 +17,16 @@ from roughsql.export.quality import quality_blocks
 from roughsql.export.result import Result
 from roughsql.export.summary import headline, title
 from roughsql.files import PathLike
+from roughsql.miners.policy import choose_policy
 from roughsql.model.rules import RuleSet
-from roughsql.model.values import text_of
+from roughsql.model.values import rank, text_of
+from roughsql.notes import progress
 from roughsql.options import Options, commands
+from roughsql.options.evaluation import OwnRuleOptions
+from roughsql.options.mining import MiningOptions
+from roughsql.options.table import RowOptions
 from roughsql.scoring.binding import bind, match_columns
+from roughsql.scoring.own_rules import own_rules
 from roughsql.scoring.quality import Quality, judge
 from roughsql.scoring.recount import tally, with_counts
 from roughsql.scoring.seen import warn_of_unseen
@@ -32,6 +39,7 @@ class Evaluation(Result):
     recounted: RuleSet
     quality: Quality
     inputs: Sequence[PathLike]
+    data_files: Sequence[PathLike]
 
     @property
     def rows(self) -> int:
@@ -75,8 +83,47 @@ def evaluate_model(
         match_columns(expected, opened)
         decision = find_target(opened, model.outcome.name, model.source.dialect)
         table = decision_table(opened, decision, given)
-        bound = replace(bind(model, opened), holdout=None, source=opened.origin, options={})
+        bound = bind(model, opened)
         warn_of_unseen(opened, bound.features)
-        counted = tally(bound, table, alone=model.rules[0].alone is not None)
-    recounted = with_counts(bound, counted, [text_of(label) for label in table.labels])
-    return Evaluation(recounted, judge([(model, counted.decided)]), [*inputs, *opened.files])
+        return _evaluate(bound, table, given, inputs)
+
+
+def evaluate_own(source: Any, **options: Any) -> Evaluation:
+    given = Options(options, OwnRuleOptions, *commands.EVALUATE)
+    own = given[OwnRuleOptions]
+    if not own.target or not own.rule:
+        raise RoughsqlError(
+            "Give a model and a source; or a source with --target COL and --rule SQL."
+        )
+    with open_source(source, given) as opened:
+        table = decision_table(opened, find_target(opened, own.target), given)
+        check_classes(table.target, dict(zip(table.labels, table.counts, strict=True)))
+        policy = choose_policy(table, MiningOptions(for_=own.for_))
+        model = own_rules(table, [own.rule] if isinstance(own.rule, str) else own.rule, policy)
+        return _evaluate(model, table, given, ())
+
+
+def _evaluate(
+    model: RuleSet, table: DecisionTable, given: Options, inputs: Sequence[PathLike]
+) -> Evaluation:
+    """Recount a model that is bound to the table."""
+    progress.step("Counting on all rows", 0.1, 1.0)
+    counted = tally(model, table, alone=model.edited or model.rules[-1].alone is not None)
+    labels = sorted({*model.labels, *table.labels}, key=lambda each: rank(each, table.target.type))
+    where = given[RowOptions].where
+    # What was learnt about the rules on their own table does not hold for this one.
+    moved = replace(
+        model,
+        source=table.source.origin,
+        labels=tuple(labels),
+        rules=tuple(replace(rule, alike=()) if rule.alike else rule for rule in model.rules),
+        holdout=None,
+        folds=None,
+        sizes=(),
+        undecided=table.undecided,
+        options={"where": where} if where else {},
+        edited=False,
+    )
+    recounted = with_counts(moved, counted, [text_of(label) for label in labels])
+    quality = judge([(recounted if model.edited else model, counted.decided)])
+    return Evaluation(recounted, quality, [*inputs, *table.source.files], table.source.files)

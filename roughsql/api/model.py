@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from roughsql.api import evaluation, prediction
+from roughsql.errors import RoughsqlError
 from roughsql.export.blocks import Block
 from roughsql.export.facts import Rules, to_document
 from roughsql.export.listing import model_blocks
@@ -15,6 +16,7 @@ from roughsql.export.result import FORMATS, Result
 from roughsql.files import PathLike, write_text
 from roughsql.model.document import read_model
 from roughsql.model.rules import RuleSet
+from roughsql.notes import warn
 from roughsql.options import Options, commands
 from roughsql.options.output import AddedOptions, ExportOptions
 
@@ -44,15 +46,22 @@ class Model(Result):
 
     def predict(self, source: Any, **options: Any) -> pa.Table | None:
         """The source's rows with `prediction`, `confidence` and `rule`; `out=` writes them."""
+        self.warn_if_edited()
         return prediction.predict(self.definition, source, self.inputs, **options)
 
-    def evaluate(self, source: Any, **options: Any) -> evaluation.Evaluation:
-        """Recount the rules on a source that has the target."""
-        return evaluation.evaluate_model(self.definition, source, self.inputs, **options)
+    def evaluate(
+        self, source: Any, *, save: PathLike | None = None, **options: Any
+    ) -> evaluation.Evaluation:
+        """Recount the rules on a source that has the target. `save=` keeps the new counts."""
+        result = evaluation.evaluate_model(self.definition, source, self.inputs, **options)
+        if save is not None:
+            Model(result.recounted, [*self.data_files, *result.data_files]).save(save)
+        return result
 
     def to_sql(self, table: str | None = None, **options: Any) -> str:
         """One SELECT over `table`, or over the mined file, that adds what `predict` adds."""
         given = Options({"table": table, **options}, *commands.SHOW)
+        self.warn_if_edited()
         added = prediction.outputs(self.definition, given[AddedOptions])
         return select_sql(self.definition, given[ExportOptions], given[AddedOptions], added)
 
@@ -68,9 +77,10 @@ class Model(Result):
     def pieces(
         self, format: str, width: int = 80, colour: bool = False, **options: Any
     ) -> Iterator[str]:
-        given = Options(options, *commands.SHOW)
         if format == "sql":
             return iter([self.to_sql(**options), "\n"])
+        given = Options(options, *commands.SHOW)
+        self.warn_if_edited()
         if format == "case":
             return iter([case_sql(self.definition, given[ExportOptions]), "\n"])
         return super().pieces(format, width, colour)
@@ -79,6 +89,13 @@ class Model(Result):
         """Write the model as JSON or, if the name ends as another format's does, in that one."""
         format = _FORMAT_OF_SUFFIX.get(Path(path).suffix.lower(), "json")
         write_text(path, self.pieces(format, **options), self.data_files)
+
+    def warn_if_edited(self) -> None:
+        if self.definition.edited:
+            warn(
+                "The rules were edited, so their counts and confidences are out of date. "
+                "Recount them with `roughsql evaluate MODEL SOURCE --save MODEL`."
+            )
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self.definition == other.definition
@@ -111,4 +128,8 @@ def predict(model: Model | PathLike, source: Any, **options: Any) -> pa.Table | 
 
 def evaluate(model: Any, source: Any = None, **options: Any) -> evaluation.Evaluation:
     """Recount a model on a source. Or count your own: `evaluate(source, target=, rule=SQL)`."""
+    if source is None or options.get("rule"):
+        if source is not None or options.get("save"):
+            raise RoughsqlError("--rule counts your own SQL. Leave out the model and --save.")
+        return evaluation.evaluate_own(model, **options)
     return as_model(model).evaluate(source, **options)

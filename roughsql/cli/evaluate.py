@@ -1,19 +1,39 @@
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
 
 import roughsql
-from roughsql.cli.parameters import Format, ModelFile, Out, Source, with_options
+from roughsql.cli.parameters import Format, Out, with_options
 from roughsql.cli.running import emit
 from roughsql.options import commands
+from roughsql.options.evaluation import OwnRuleOptions
+
+First = Annotated[
+    str, typer.Argument(metavar="MODEL", help="A saved model. With --rule, the source instead.")
+]
+Second = Annotated[str | None, typer.Argument(metavar="SOURCE", help="A table with the target.")]
+Save = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Save the model with this table's counts.")
+]
 
 
-@with_options(*commands.EVALUATE)
+@with_options(OwnRuleOptions, *commands.EVALUATE)
 def evaluate(
-    model: ModelFile, source: Source, format: Format = "table", out: Out = None, **options: Any
+    model: First,
+    source: Second = None,
+    format: Format = "table",
+    out: Out = None,
+    save: Save = None,
+    **options: Any,
 ) -> None:
-    """Recount a model's rules on a table.
+    """Recount a model's rules, or your own, on a table.
 
     \b
     Examples:
       roughsql evaluate model.json march.parquet
+      roughsql evaluate edited.json orders.parquet --save edited.json
+      roughsql evaluate orders.parquet --target returned --rule "price > 200"
     """
-    emit(roughsql.evaluate(model, source, **options), format, out)
+    saving = {} if save is None else {"save": save}
+    emit(roughsql.evaluate(model, source, **saving, **options), format, out)

@@ -40,5 +40,7 @@ def predict(
     if out is not None:
         roughsql.predict(model, source, out=out, **options)
         return
-    with predicted(roughsql.load(model).definition, source, options) as (opened, query):
+    loaded = roughsql.load(model)
+    loaded.warn_if_edited()
+    with predicted(loaded.definition, source, options) as (opened, query):
         print_out(printed_rows(opened.engine, query, format))

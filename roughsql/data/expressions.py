@@ -8,7 +8,7 @@ from sqlglot import exp
 from roughsql.model.condition import Condition
 from roughsql.model.feature import Column, Feature
 from roughsql_sql import features as sql
-from roughsql_sql import names, nodes
+from roughsql_sql import names, nodes, statements
 from roughsql_sql.predicates import predicate
 
 # NaN fails these as NULL does, so they need no guard against it.
@@ -18,6 +18,8 @@ _PLAIN_TEXT = ("", "VARCHAR", "TEXT", "STRING")
 
 def column_value(column: Column, dialect: str) -> exp.Expr:
     """A column as it was read."""
+    if column.sql:
+        return statements.parse_expression(column.sql, dialect)
     stored = names.column(column.name)
     if column.cleaning:
         return sql.cleaned(stored, column.type, column.cleaning.trim, column.cleaning.nulls)

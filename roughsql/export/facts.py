@@ -10,6 +10,7 @@ from roughsql.export.segments import RuleSql
 from roughsql.export.words import rule_words
 from roughsql.model.condition import Condition
 from roughsql.model.document import FORMAT, VERSION
+from roughsql.model.edits import checksums
 from roughsql.model.rules import Counts, Distribution, RuleSet
 from roughsql.model.values import Value
 from roughsql.scoring.quality import wilson_interval
@@ -167,6 +168,7 @@ def to_document(model: RuleSet) -> dict[str, Any]:
     """The model's own fields, with what follows from them. Only the former are read back."""
     fields = to_plain(msgspec.structs.replace(model, rules=()))
     del fields["rules"]
+    rules = [rule.to_dict() for rule in Rules(model)]
     return {
         "format": FORMAT,
         "version": VERSION,
@@ -174,6 +176,7 @@ def to_document(model: RuleSet) -> dict[str, Any]:
         "target": model.outcome.name,
         "rows": model.rows,
         "ordered": model.ordered,
-        "rules": [rule.to_dict() for rule in Rules(model)],
+        "rules": rules,
         **fields,
+        "checksums": to_plain(checksums(model, (rule["where"] for rule in rules))),
     }

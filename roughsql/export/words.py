@@ -30,6 +30,8 @@ def value_words(value: Value) -> str:
 
 def condition_words(condition: Condition) -> str:
     name = printable(condition.feature)
+    if condition.op == "is true":
+        return name
     if not condition.values:
         return f"{name} is {'missing' if condition.op == 'is null' else 'present'}"
     values = ", ".join(map(value_words, condition.values))

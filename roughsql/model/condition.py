@@ -8,7 +8,21 @@ from msgspec.structs import force_setattr, replace
 from roughsql.model.feature import Feature, Part, feature_name
 from roughsql.model.values import Frozen, Value, rank
 
-Op = Literal["=", "!=", "in", "not in", "<", "<=", ">", ">=", "is null", "is not null"]
+# "is true" and its opposite are only for SQL that a user wrote.
+Op = Literal[
+    "=",
+    "!=",
+    "in",
+    "not in",
+    "<",
+    "<=",
+    ">",
+    ">=",
+    "is null",
+    "is not null",
+    "is true",
+    "is not true",
+]
 
 _PAIRS: tuple[tuple[Op, Op], ...] = (
     ("=", "!="),
@@ -16,6 +30,7 @@ _PAIRS: tuple[tuple[Op, Op], ...] = (
     ("<", ">="),
     ("<=", ">"),
     ("is null", "is not null"),
+    ("is true", "is not true"),
 )
 OPPOSITE = {one: other for pair in _PAIRS for one, other in (pair, pair[::-1])}
 _NULL = -1

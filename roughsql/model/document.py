@@ -8,6 +8,7 @@ import msgspec
 from roughsql.errors import RoughsqlError
 from roughsql.files import PathLike
 from roughsql.model.condition import Condition
+from roughsql.model.edits import Checksums, accept_edits
 from roughsql.model.feature import NUMBERS
 from roughsql.model.rules import RuleSet
 from roughsql.model.values import text_of
@@ -19,6 +20,15 @@ VERSION = 1
 class _Header(msgspec.Struct):
     format: str = ""
     version: int = 0
+
+
+class _SavedRule(msgspec.Struct, gc=False):
+    where: str = ""
+
+
+class _Derived(msgspec.Struct):
+    rules: list[_SavedRule]
+    checksums: Checksums | None = None
 
 
 def read_model(path: PathLike) -> RuleSet:
@@ -47,6 +57,8 @@ def _decode(data: bytes, path: PathLike) -> RuleSet:
             f"{VERSION}. Upgrade roughsql to open it."
         )
     model = msgspec.json.decode(data, type=RuleSet)
+    derived = msgspec.json.decode(data, type=_Derived)
+    model = accept_edits(model, (rule.where for rule in derived.rules), derived.checksums)
     _check(model)
     return model
 
@@ -57,6 +69,8 @@ def _check(model: RuleSet) -> None:
     keys = set(map(text_of, model.labels))
     if model.rows <= 0 or not keys >= set(model.distribution):
         raise ValueError("its distribution does not fit its labels")
+    if any(each.column.sql for each in model.features):
+        raise ValueError("a feature holds SQL")
     if model.focus is not None and model.focus not in model.labels:
         raise ValueError("its focus is not among its labels")
     decisions = keys if model.focus is None else {*keys, f"not {text_of(model.focus)}"}
@@ -79,7 +93,7 @@ def _fault(model: RuleSet, condition: Condition, checked: set[Condition]) -> str
         return f"the value for {condition.feature!r} is not a plain one"
     checked.add(condition)
     if condition.feature not in model.feature:
-        return f"{condition.feature!r} is not among its features"
+        return f"{condition.feature!r} is no column of its table"
     many, none = condition.op.endswith("in"), condition.op.endswith("null")
     if many != isinstance(condition.value, tuple) or none == bool(condition.values):
         return f"{condition.op!r} has the wrong number of values"

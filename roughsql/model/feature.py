@@ -37,6 +37,8 @@ class Column(Frozen, frozen=True):
     type: Type
     stored: str = ""
     cleaning: Cleaning | None = None
+    # Set if this is no stored column but a user's SQL. Such a column is never saved.
+    sql: str | None = None
 
 
 class Seen(Frozen, frozen=True):

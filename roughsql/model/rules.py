@@ -65,6 +65,8 @@ class RuleSet(Frozen, frozen=True, dict=True):
     holdout: Holdout | None = None
     folds: CrossValidation | None = None
     sizes: tuple[Size, ...] = ()
+    # True while the counts are those of the rules before a user edited them.
+    edited: bool = False
     undecided: int = 0
     left_out: dict[str, str] = {}
     options: dict[str, Any] = {}

@@ -21,25 +21,45 @@ def fit(table: DecisionTable, policy: Policy, options: Options, held: str | None
     """Mine the training rows, then count on all rows. `held` says which rows are held out."""
     mining = options[MiningOptions]
     found = miner_for(mining.method)(training_part(table), policy, options)
-    keys = [text_of(label) for label in table.labels]
-    model = RuleSet(
-        method=mining.method,
-        outcome=table.target,
-        labels=table.labels,
-        distribution={key: count for key, count in zip(keys, table.counts, strict=True) if count},
-        source=table.source.origin,
-        features=used_features(table.features, found.rules),
-        rules=tuple(found.rules),
-        focus=policy.focus,
+    model = replace(
+        as_model(mining.method, table, found.rules, policy),
         holdout=None if held is None else Holdout(held),
-        undecided=table.undecided,
         left_out=table.candidates.left_out | found.left_out,
         **found.parts,
     )
     progress.step("Counting on all rows", 0.7, 0.9)
     if not found.counted:
         return _settle(model, table, policy, mining.min_support)
-    return model if held is None else with_counts(model, tally(model, table), keys)
+    return model if held is None else with_counts(model, tally(model, table), _keys(model))
+
+
+def as_model(method: str, table: DecisionTable, rules: Sequence[Rule], policy: Policy) -> RuleSet:
+    counts = zip(table.labels, table.counts, strict=True)
+    return RuleSet(
+        method=method,
+        outcome=table.target,
+        labels=table.labels,
+        distribution={text_of(label): count for label, count in counts if count},
+        source=table.source.origin,
+        features=used_features(table.features, rules),
+        rules=tuple(rules),
+        focus=policy.focus,
+        undecided=table.undecided,
+    )
+
+
+def decide(model: RuleSet, counted: Tally, policy: Policy) -> RuleSet:
+    """The model with a tally's counts, and the decisions that its training rows call for."""
+    last = len(model.rules) - 1
+    decided = (
+        replace(rule, decision=policy.decide(counted.training(i) or model.distribution, i == last))
+        for i, rule in enumerate(model.rules)
+    )
+    return with_counts(replace(model, rules=tuple(decided)), counted, _keys(model))
+
+
+def _keys(model: RuleSet) -> list[str]:
+    return [text_of(label) for label in model.labels]
 
 
 def used_features(features: Sequence[Feature], rules: Sequence[Rule]) -> tuple[Feature, ...]:
@@ -54,16 +74,9 @@ def _settle(model: RuleSet, table: DecisionTable, policy: Policy, min_support: i
         last = len(model.rules) - 1
         unfit = (index for index in range(last) if _is_unfit(model, counted, index, min_support))
         if (dropped := next(unfit, None)) is None:
-            break
+            return decide(model, counted, policy)
         rules = model.rules[:dropped] + model.rules[dropped + 1 :]
         model = replace(model, rules=rules, features=used_features(model.features, rules))
-    decided = (
-        replace(rule, decision=policy.decide(counted.training(i) or model.distribution, i == last))
-        for i, rule in enumerate(model.rules)
-    )
-    return with_counts(
-        replace(model, rules=tuple(decided)), counted, list(map(text_of, model.labels))
-    )
 
 
 def _is_unfit(model: RuleSet, counted: Tally, index: int, min_support: int) -> bool:

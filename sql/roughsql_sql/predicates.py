@@ -28,6 +28,10 @@ def predicate(operand: exp.Expr, type: str, op: str, value: Any, or_null: bool =
         return is_null(operand)
     if op == "is not null":
         return not_null(operand)
+    if op == "is true":
+        return operand
+    if op == "is not true":
+        return exp.Not(this=exp.Coalesce(this=operand, expressions=[exp.false()]))
     test: exp.Expr
     if op in _COMPARISONS:
         test = _COMPARISONS[op](this=operand, expression=literal(value, type))

@@ -1,0 +1,62 @@
+"""Models that a user has edited: noticing it, and reading what they added."""
+
+import re
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from roughsql.model.condition import Condition
+from roughsql.model.feature import Column, Feature, Type
+from roughsql.model.rules import RuleSet
+
+
+class Checksums(msgspec.Struct):
+    """Of the rules' conditions and decisions, and of their `where` texts, as they were saved."""
+
+    rules: str
+    where: str
+
+
+def checksums(model: RuleSet, wheres: Iterable[str]) -> Checksums:
+    rules = [(rule.conditions, rule.decision) for rule in model.rules]
+    return Checksums(_checksum(rules), _checksum(list(wheres)))
+
+
+def _checksum(value: Any) -> str:
+    return f"{zlib.crc32(msgspec.json.encode(value)):08x}"
+
+
+def accept_edits(model: RuleSet, wheres: Iterable[str], saved: Checksums | None) -> RuleSet:
+    """The model, marked if its rules have changed since they were counted."""
+    now = checksums(model, wheres)
+    if saved and saved.rules == now.rules:
+        if saved.where != now.where:
+            raise ValueError(
+                "a rule's `where` was edited, but it only follows from `conditions`; edit those, "
+                "or count the SQL with `evaluate --rule`"
+            )
+        return model
+    features = dict(model.feature)
+    used = [condition for rule in model.rules for condition in rule.conditions]
+    for each in used:
+        if each.feature not in features and each.column in model.source.columns:
+            features[each.feature] = _implied_feature(each)
+    needed = {each.feature for each in used}
+    kept = tuple(feature for name, feature in features.items() if name in needed)
+    # An edit may make rules overlap, and a tree or rounds no longer describe them.
+    return replace(model, features=kept, edited=True, disjoint=False)
+
+
+def _implied_feature(condition: Condition) -> Feature:
+    """A feature that no mined rule used, typed by the value that the user compares it with."""
+    ordered = condition.op in ("<", "<=", ">", ">=")
+    value = condition.values[0] if condition.values else ""
+    type: Type = "boolean" if isinstance(value, bool) else "float"
+    if condition.part or (ordered and re.match(r"\d{4}-\d\d-\d\d", str(value))):
+        type = "timestamp"
+    elif isinstance(value, str):
+        type = "text"
+    return Feature(Column(condition.column, type), ordered, condition.part)
