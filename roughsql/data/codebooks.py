@@ -1,0 +1,155 @@
+"""Between a feature's values and its codes, which rise with the values. NULL has the last."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import ROUND_CEILING, Decimal
+from functools import cached_property
+
+from sqlglot import exp
+
+from roughsql.data.roles import Profile, objection
+from roughsql.data.sample import by_family
+from roughsql.data.table import DecisionTable
+from roughsql.data.universe import TALL
+from roughsql.engines.base import Engine
+from roughsql.model.condition import Condition, on
+from roughsql.model.feature import Feature
+from roughsql.model.values import Value, plain
+from roughsql_sql import codes as sql
+from roughsql_sql import names, nodes
+
+# More values or cuts than these are joined from a lookup table, not written into the query.
+_LISTED = 64
+_LISTED_IF_SHORT = 1000
+_LISTED_CUTS = 500
+
+
+@dataclass(frozen=True)
+class Categories:
+    """A code for each value. They are `listed` or, if they are many, in the engine's `lookup`."""
+
+    feature: Feature
+    nulls: bool
+    distinct: int
+    listed: Sequence[Value] = ()
+    lookup: tuple[Engine, exp.Expr] | None = field(default=None, repr=False)
+
+    @property
+    def size(self) -> int:
+        return self.distinct + self.nulls
+
+    @cached_property
+    def values(self) -> Sequence[Value]:
+        """The value of each code but NULL's. Many are fetched on first use, from an open engine."""
+        if self.lookup is None:
+            return self.listed
+        engine, table = self.lookup
+        found = engine.run(nodes.select([names.ref("code"), names.ref("v")], table))
+        return [plain(value) for _, value in sorted(found)]
+
+    def conditions(self, code: int) -> tuple[Condition, ...]:
+        """What exactly the rows with this code meet."""
+        if code == self.distinct:
+            return (on(self.feature, "is null"),)
+        return (on(self.feature, "=", self.values[code]),)
+
+    def code(self, dialect: str, value: exp.Expr) -> exp.Expr | None:
+        """A value's code, unless it must be looked up."""
+        if self.lookup:
+            return None
+        return sql.value_code(dialect, value, self.listed, self.feature.type, self.nulls)
+
+    def codes(self, engine: Engine, rows: exp.Expr, value: exp.Expr) -> tuple[exp.Expr, int]:
+        """The lookup table for a value of these rows, and NULL's code."""
+        assert self.lookup is not None
+        return self.lookup[1], self.distinct
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """A code for each interval from one cut to just below the next."""
+
+    feature: Feature
+    nulls: bool
+    cuts: Sequence[Value]
+
+    @property
+    def size(self) -> int:
+        return len(self.cuts) + 1 + self.nulls
+
+    def conditions(self, code: int) -> tuple[Condition, ...]:
+        """What exactly the rows with this code meet: one or two conditions."""
+        if code > len(self.cuts):
+            return (on(self.feature, "is null"),)
+        low = [on(self.feature, ">=", self.cuts[code - 1])] if code else []
+        high = [on(self.feature, "<", self.cuts[code])] if code < len(self.cuts) else []
+        return (*low, *high) or (on(self.feature, "is not null"),)
+
+    def code(self, dialect: str, value: exp.Expr) -> exp.Expr | None:
+        if len(self.cuts) > _LISTED_CUTS:
+            return None
+        return sql.interval_code(value, self.cuts, self.feature.type)
+
+    def codes(self, engine: Engine, rows: exp.Expr, value: exp.Expr) -> tuple[exp.Expr, int]:
+        import pyarrow as pa
+
+        texts, type = self._cuts_as_text()
+        cuts = engine.upload(pa.table({"cut": texts}))
+        return sql.intervals(rows, value, cuts, type), len(self.cuts) + 1
+
+    def _cuts_as_text(self) -> tuple[list[str], exp.DataType]:
+        """Cuts that split alike, in a type that compares exactly with the feature's own."""
+        if self.feature.type not in ("integer", "decimal"):
+            return list(map(str, self.cuts)), exp.DataType(this=names.SQL_TYPES[self.feature.type])
+        cuts = [Decimal(str(cut)) for cut in self.cuts]
+        if self.feature.type == "integer":
+            cuts = [cut.to_integral_value(ROUND_CEILING) for cut in cuts]
+        scale = max(0, *(-int(cut.as_tuple().exponent) for cut in cuts))
+        return [f"{cut:f}" for cut in cuts], sql.decimal_type(scale)
+
+
+Codebook = Categories | Intervals
+
+
+def why_left_out(table: DecisionTable, feature: Feature, profile: Profile) -> str | None:
+    if feature.column.name in table.candidates.forced:
+        return None
+    return objection(feature, profile, table.size)
+
+
+def categories(table: DecisionTable, features: Sequence[Feature]) -> list[Categories | str]:
+    """For each feature, a code for each of its values, or else why it is left out."""
+    found: dict[int, Categories | str] = {}
+    for indexes in by_family(features):
+        family = [features[index] for index in indexes]
+        found.update(zip(indexes, _family(table, family), strict=True))
+    return [found[index] for index in range(len(features))]
+
+
+def _family(table: DecisionTable, features: Sequence[Feature]) -> list[Categories | str]:
+    engine, places, tall = table.engine, range(len(features)), table.size >= TALL
+    counted = engine.materialize(
+        sql.value_counts(engine.dialect, table.rows(features), places, table.weighted, tall)
+    )
+    described = sorted(engine.run(sql.profiles(counted, features[0].ordered)))
+    profiles = [Profile(held, table.size - held, *rest) for _, held, *rest in described]
+    reasons = [why_left_out(table, *pair) for pair in zip(features, profiles, strict=True)]
+
+    most = _LISTED if tall else _LISTED_IF_SHORT
+    few = [each for each in places if not reasons[each] and profiles[each].distinct <= most]
+    values = defaultdict(list)
+    for place, value in engine.run(sql.values_of(counted, few)) if few else ():
+        values[place].append(value)
+
+    def book(place: int) -> Categories:
+        feature, profile = features[place], profiles[place]
+        if profile.distinct <= most:
+            listed = [plain(value) for value in sorted(values[place])]
+            return Categories(feature, profile.nulls > 0, profile.distinct, listed)
+        ranks = engine.materialize(sql.ranks(engine.dialect, counted, place, feature.type))
+        return Categories(feature, profile.nulls > 0, profile.distinct, lookup=(engine, ranks))
+
+    books = [reasons[place] or book(place) for place in places]
+    engine.drop(counted)
+    return books

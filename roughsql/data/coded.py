@@ -1,0 +1,85 @@
+"""The decision table with a small whole number in place of each value."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from roughsql.data.codebooks import Codebook, Intervals
+from roughsql.data.table import DecisionTable
+from roughsql.data.universe import Universe
+from roughsql.engines.base import Engine
+from roughsql.model.values import Value
+from roughsql_sql import codes as sql
+from roughsql_sql import names, nodes
+
+# Lookup tables joined in one query. Planners slow down sharply on many more.
+_JOINS = 24
+
+
+@dataclass(frozen=True)
+class CodedTable:
+    """Attribute i of the `universe` is coded by `books[i]`, and `y` counts along the labels."""
+
+    table: DecisionTable
+    books: tuple[Codebook, ...]
+    left_out: dict[str, str]
+    universe: Universe
+
+    @property
+    def cuts(self) -> dict[str, tuple[Value, ...]]:
+        discretized = (book for book in self.books if isinstance(book, Intervals))
+        return {book.feature.name: tuple(book.cuts) for book in discretized}
+
+    def names(self, attributes: Sequence[int]) -> list[str]:
+        """The attributes' names, in the table's order."""
+        return [self.books[each].feature.name for each in sorted(attributes)]
+
+
+def encode(
+    table: DecisionTable, books: Sequence[Codebook], left_out: dict[str, str], keep: bool = True
+) -> CodedTable:
+    """Code a table's rows. With `keep` they are stored; without, each query codes what it reads."""
+    engine = table.engine
+    rows = coded_rows(engine, labelled_rows(table, books), dict(enumerate(books)))
+    universe = Universe(
+        engine,
+        engine.materialize(rows) if keep else rows,
+        sizes={index: book.size for index, book in enumerate(books)},
+        decisions=len(table.labels),
+        weighted=table.weighted,
+        height=table.size,
+        size=table.size,
+    )
+    return CodedTable(table, tuple(books), left_out, universe)
+
+
+def labelled_rows(table: DecisionTable, books: Sequence[Codebook]) -> exp.Select:
+    """The rows with their raw values, and with a code for the decision."""
+    dialect, labels = table.engine.dialect, table.labels
+    label = sql.value_code(dialect, names.ref("y"), labels, table.target.type, nulls=False)
+    weight = names.ref("w") if table.weighted else sql.narrowed(names.number(1), 2)
+    columns = [
+        *(names.ref(names.attribute(index)) for index in range(len(books))),
+        names.named(sql.narrowed(label, len(labels)), "y"),
+        names.named(weight, "w"),
+    ]
+    return nodes.select(columns, table.rows([book.feature for book in books]))
+
+
+def coded_rows(engine: Engine, rows: exp.Select, books: Mapping[int, Codebook]) -> exp.Select:
+    """The rows, with codes for these attributes and their other columns as they are."""
+    columns: dict[str, exp.Expr] = {name: names.ref(name) for name in rows.named_selects}
+    joined = {}
+    for index, book in books.items():
+        name = names.attribute(index)
+        if (code := book.code(engine.dialect, columns[name])) is None:
+            joined[name] = book.codes(engine, rows, columns[name])
+        else:
+            columns[name] = names.named(sql.narrowed(code, book.size), name)
+    coded = nodes.select(columns.values(), rows)
+    lookups = list(joined.items())
+    for start in range(0, len(lookups), _JOINS):
+        source = engine.materialize(coded) if start else coded
+        coded = sql.looked_up(source, list(columns), dict(lookups[start : start + _JOINS]))
+    return coded

@@ -1,0 +1,1 @@
+"""Rough sets: discretization, approximations, the core and reducts."""

@@ -1,0 +1,139 @@
+"""Equivalence classes, and their counts by decision.
+
+These read rows with attributes `a0`, `a1`..., the decision's code `y` and a weight `w`.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from sqlglot import exp
+
+from roughsql_sql.forms import melt
+from roughsql_sql.names import balanced, cast, named, number, ref
+from roughsql_sql.nodes import (
+    all_of,
+    relation,
+    row_count,
+    select,
+    union_all,
+    window,
+)
+
+_WORD = 1 << 62
+
+
+def packed(values: Sequence[exp.Expr], sizes: Sequence[int | None]) -> list[exp.Expr]:
+    """As few expressions as tell the same classes apart. Values with no size are not codes."""
+    words: list[list[exp.Expr]] = []
+    room = _WORD
+    for value, size in zip(values, sizes, strict=True):
+        if size is None or size == 1:
+            continue
+        if room * size > _WORD or not words:
+            words.append([])
+            room = 1
+        wide = cast(value, "integer")
+        words[-1].append(wide if room == 1 else exp.Mul(this=wide, expression=number(room)))
+        room *= size
+    plain = [value for value, size in zip(values, sizes, strict=True) if size is None]
+    return [*(balanced(exp.Add, terms) for terms in words), *plain]
+
+
+def class_counts(rows: exp.Expr, key: Sequence[exp.Expr], weighted: bool) -> exp.Select:
+    """Rows `w` by the key's parts `k0`, `k1`... and `y`."""
+    parts = [named(part, f"k{place}") for place, part in enumerate(key)]
+    return select([*parts, ref("y"), named(row_count(weighted), "w")], rows, group=len(key) + 1)
+
+
+def projected(rows: exp.Expr, columns: Sequence[exp.Expr], weighted: bool) -> exp.Select:
+    """One row for each class and decision, with the weight of all that it stands for."""
+    selected = [*columns, ref("y"), named(row_count(weighted), "w")]
+    return select(selected, rows, group=len(columns) + 1)
+
+
+def split_counts(
+    dialect: str,
+    rows: exp.Expr,
+    key: Sequence[exp.Expr],
+    values: Sequence[exp.Expr],
+    weighted: bool,
+    tall: bool,
+) -> exp.Query:
+    """Rows by a candidate's place among `values`, the key's parts, the candidate's code and `y`."""
+    parts = [named(part, f"k{place}") for place, part in enumerate(key)]
+    count = named(row_count(weighted), "n")
+    if not tall:
+        long = melt(dialect, rows, values, [*parts, ref("y"), ref("w")])
+        keys = [ref("a"), *(ref(part.alias) for part in parts), ref("v"), ref("y")]
+        return select([*keys, count], long, group=len(keys))
+    return union_all(
+        [
+            select(
+                [named(number(place), "a"), *parts, named(value, "v"), ref("y"), count],
+                rows,
+                group=len(parts) + 3,
+            )
+            for place, value in enumerate(values)
+        ]
+    )
+
+
+def reaches(part: exp.Expr, whole: exp.Expr, share: Fraction, most: int) -> exp.Expr:
+    """Whether part / whole ≥ share, without rounding, for counts up to `most`."""
+    if share == 1:
+        return exp.GTE(this=part, expression=whole)
+    share = _least_fraction_from(share, most)
+    if most * share.denominator >= 1 << 63:
+        wide = exp.DataType.build("DECIMAL(19, 0)")
+        part, whole = exp.Cast(this=part, to=wide), exp.Cast(this=whole, to=wide)
+    return exp.GTE(
+        this=exp.Mul(this=part, expression=number(share.denominator)),
+        expression=exp.Mul(this=whole, expression=number(share.numerator)),
+    )
+
+
+def _least_fraction_from(share: Fraction, most: int) -> Fraction:
+    """The least fraction at or above `share` whose denominator is at most `most`.
+
+    >>> _least_fraction_from(Fraction("0.6666666666666666"), 100)
+    Fraction(2, 3)
+    """
+    near = share.limit_denominator(most)
+    if near >= share:
+        return near
+    # Its neighbour in the Farey sequence: c/d follows a/b if bc - ad = 1, with d the largest.
+    a, b = near.numerator, near.denominator
+    d = most - (most + pow(a, -1, b)) % b
+    return Fraction((a * d + 1) // b, d)
+
+
+def mixed_keys(rows: exp.Expr, key: Sequence[exp.Expr]) -> exp.Select:
+    """The keys, as `k0`, `k1`..., of the classes that hold several decisions."""
+    parts = [named(part, f"k{place}") for place, part in enumerate(key)]
+    query = select(parts, rows, group=len(parts))
+    differ = exp.NEQ(this=exp.Min(this=ref("y")), expression=exp.Max(this=ref("y")))
+    query.set("having", exp.Having(this=differ))
+    return query
+
+
+def in_mixed_classes(
+    dialect: str, rows: exp.Expr, key: Sequence[exp.Expr], columns: Sequence[exp.Expr]
+) -> exp.Select:
+    """These columns of the rows whose classes hold several decisions."""
+    if dialect == "duckdb" and key:  # quicker than a window; PostgreSQL cannot hash this join
+        same = [
+            exp.NullSafeEQ(this=exp.Paren(this=part), expression=ref(f"k{place}", "mixed"))
+            for place, part in enumerate(key)
+        ]
+        query = select(columns, rows)
+        mixed = relation(mixed_keys(rows, key), "mixed")
+        query.set("joins", [exp.Join(this=mixed, kind="SEMI", on=all_of(same))])
+        return query
+    least = named(window(exp.Min(this=ref("y")), key), "least_y")
+    most = named(window(exp.Max(this=ref("y")), key), "most_y")
+    differ = exp.NEQ(this=ref("least_y"), expression=ref("most_y"))
+    return select(columns, select([*columns, least, most], rows), differ)
+
+
+def row_total(rows: exp.Expr) -> exp.Select:
+    return select([row_count(False)], rows)
