@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from roughsql.model.condition import Condition
+from roughsql.model.condition import Cell, Condition, Interval
 from roughsql.model.feature import Column, Feature
 from roughsql_sql import features as sql
 from roughsql_sql import names, nodes, statements
-from roughsql_sql.predicates import predicate
+from roughsql_sql.predicates import any_tuple, predicate, within
 
 # NaN fails these as NULL does, so they need no guard against it.
 _FALSE_FOR_NAN = ("<", "<=", "=", "in")
@@ -69,6 +69,8 @@ class Scope:
         return cls({each.name: Operand(ref, each.type, ref) for each, ref in refs})
 
     def test(self, condition: Condition) -> exp.Expr:
+        if condition.joint:
+            return self._joint_test(condition)
         operand = self.operands[condition.feature]
         safe = condition.op in _FALSE_FOR_NAN and not condition.or_null
         value = operand.unguarded if safe else operand.value
@@ -76,3 +78,14 @@ class Scope:
 
     def all_of(self, conditions: Sequence[Condition]) -> exp.Expr:
         return nodes.all_of([self.test(each) for each in conditions])
+
+    def _joint_test(self, condition: Condition) -> exp.Expr:
+        operands = [self.operands[name] for name in condition.features]
+        tuples = [list(map(_in_cell, operands, cells)) for cells in condition.values]
+        return any_tuple(tuples, negated=condition.op == "not in")
+
+
+def _in_cell(operand: Operand, cell: Cell) -> exp.Expr:
+    if isinstance(cell, Interval):
+        return within(operand.value, operand.type, cell.low, cell.high)
+    return predicate(operand.value, operand.type, "is null" if cell is None else "=", cell)

@@ -2,7 +2,7 @@
 
 import re
 
-from roughsql.model.condition import Condition
+from roughsql.model.condition import Cell, Condition, Interval
 from roughsql.model.rules import Rule, RuleSet
 from roughsql.model.values import Value, text_of
 
@@ -28,8 +28,22 @@ def value_words(value: Value) -> str:
     return f'"{text}"' if _AMBIGUOUS.search(text) else text
 
 
-def condition_words(condition: Condition) -> str:
+def cell_words(cell: Cell) -> str:
+    if not isinstance(cell, Interval):
+        return "missing" if cell is None else value_words(cell)
+    if cell.low is None:
+        return "present" if cell.high is None else f"< {value_words(cell.high)}"
+    low = value_words(cell.low)
+    return f">= {low}" if cell.high is None else f"[{low}, {value_words(cell.high)})"
+
+
+def condition_words(condition: Condition, most: int | None = None) -> str:
+    """`most` shortens a joint test to that many tuples."""
     name = printable(condition.feature)
+    if condition.joint:
+        tuples = [f"({', '.join(map(cell_words, cells))})" for cells in condition.values[:most]]
+        more = len(condition.values) - len(tuples)
+        return f"{name} {condition.op} {', '.join(tuples)}{f' and {more:,} more' * (more > 0)}"
     if condition.op == "is true":
         return name
     if not condition.values:
@@ -39,8 +53,8 @@ def condition_words(condition: Condition) -> str:
     return f"{name} {condition.op} {shown}{' or missing' * condition.or_null}"
 
 
-def premise_words(rule: Rule) -> list[str]:
-    return [condition_words(condition) for condition in rule.conditions]
+def premise_words(rule: Rule, most: int | None = None) -> list[str]:
+    return [condition_words(condition, most) for condition in rule.conditions]
 
 
 def decision_words(model: RuleSet, decision: Value) -> str:

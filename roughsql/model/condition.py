@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
+from msgspec import convert
 from msgspec.structs import force_setattr, replace
 
 from roughsql.model.feature import Feature, Part, feature_name
@@ -36,37 +37,68 @@ OPPOSITE = {one: other for pair in _PAIRS for one, other in (pair, pair[::-1])}
 _NULL = -1
 
 
-class Condition(Frozen, frozen=True):
-    """A test of one feature. NULL fails it, unless `or_null` is set."""
+class Interval(Frozen, frozen=True):
+    """The values from `low` to below `high`. None leaves that end open."""
 
-    column: str
+    low: Value | None = None
+    high: Value | None = None
+
+
+# What one feature holds in an equivalence class. None is NULL.
+Cell = Value | Interval | None
+
+
+class Condition(Frozen, frozen=True, cache_hash=True):
+    """A test of one feature. NULL fails it, unless `or_null` is set.
+
+    A joint test has a tuple of columns (and of parts, if any has one), `in` or `not in`, and
+    tuples of cells. NULL is a cell like any other there, so each row meets one of the two ops.
+    """
+
+    column: str | tuple[str, ...]
     op: Op
     value: Any = None
     or_null: bool = False
-    part: Part | None = None
+    part: Part | tuple[Part | None, ...] | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.value, list):
-            force_setattr(self, "value", tuple(self.value))
+            force_setattr(self, "value", _tuples(self.value) if self.joint else tuple(self.value))
+
+    @property
+    def joint(self) -> bool:
+        return not isinstance(self.column, str)
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        columns = (self.column,) if isinstance(self.column, str) else self.column
+        parts = self.part if isinstance(self.part, tuple) else (self.part,) * len(columns)
+        return tuple(feature_name(*pair) for pair in zip(columns, parts, strict=True))
 
     @property
     def feature(self) -> str:
-        return feature_name(self.column, self.part)
+        """The name of what is tested."""
+        return f"({', '.join(self.features)})" if self.joint else self.features[0]
 
     @property
-    def values(self) -> tuple[Value, ...]:
+    def values(self) -> tuple[Any, ...]:
         if self.value is None:
             return ()
         return self.value if isinstance(self.value, tuple) else (self.value,)
 
     @property
     def size(self) -> int:
-        """A set of k values counts as k conditions."""
+        """A set of k values, or of k tuples, counts as k conditions."""
         return max(1, len(self.values))
 
     def negated(self) -> "Condition":
         """The condition that exactly the other rows meet, NULLs included."""
-        return replace(self, op=OPPOSITE[self.op], or_null=bool(self.values) and not self.or_null)
+        or_null = bool(self.values) and not self.or_null and not self.joint
+        return replace(self, op=OPPOSITE[self.op], or_null=or_null)
+
+
+def _tuples(decoded: list[Any]) -> tuple[tuple[Cell, ...], ...]:
+    return convert(decoded, tuple[tuple[Cell, ...], ...])
 
 
 def on(feature: Feature, op: Op, value: Any = None, or_null: bool = False) -> Condition:
@@ -74,6 +106,29 @@ def on(feature: Feature, op: Op, value: Any = None, or_null: bool = False) -> Co
     if op in ("in", "not in") and len(value) == 1:
         op, value = "=" if op == "in" else "!=", value[0]
     return Condition(feature.column.name, op, value, or_null, feature.part)
+
+
+def in_cell(feature: Feature, cell: Cell) -> tuple[Condition, ...]:
+    """The conditions that a feature's value lies in a cell."""
+    if cell is None:
+        return (on(feature, "is null"),)
+    if not isinstance(cell, Interval):
+        return (on(feature, "=", cell),)
+    ends: tuple[tuple[Op, Value | None], ...] = ((">=", cell.low), ("<", cell.high))
+    bounds = tuple(on(feature, op, end) for op, end in ends if end is not None)
+    return bounds or (on(feature, "is not null"),)
+
+
+def among(features: Sequence[Feature], tuples: Sequence[tuple[Cell, ...]]) -> Condition:
+    """The condition that the features hold one of these tuples: a joint one, only if need be."""
+    if len(features) == 1 and not any(isinstance(cell, Interval) for [cell] in tuples):
+        values = tuple(cell for [cell] in tuples if cell is not None)
+        if not values:
+            return on(features[0], "is null")
+        return on(features[0], "in", values, or_null=len(values) < len(tuples))
+    columns = tuple(each.column.name for each in features)
+    parts = tuple(each.part for each in features)
+    return Condition(columns, "in", tuple(tuples), part=parts if any(parts) else None)
 
 
 def compatible(conditions: Sequence[Condition], type: str) -> bool:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from roughsql.model.condition import Condition
 from roughsql.model.feature import Column, Feature, Type
-from roughsql.model.rules import RuleSet
+from roughsql.model.rules import RuleSet, conditions_of
 
 
 class Checksums(msgspec.Struct):
@@ -40,18 +40,19 @@ def accept_edits(model: RuleSet, wheres: Iterable[str], saved: Checksums | None)
             )
         return model
     features = dict(model.feature)
-    used = [condition for rule in model.rules for condition in rule.conditions]
+    used = conditions_of(model.rules)
     for each in used:
         if each.feature not in features and each.column in model.source.columns:
             features[each.feature] = _implied_feature(each)
-    needed = {each.feature for each in used}
+    needed = {name for each in used for name in each.features}
     kept = tuple(feature for name, feature in features.items() if name in needed)
-    # An edit may make rules overlap, and a tree or rounds no longer describe them.
-    return replace(model, features=kept, edited=True, disjoint=False)
+    # An edit may make rules overlap, and a tree, rounds or cuts no longer describe them.
+    return replace(model, features=kept, edited=True, disjoint=False, tree=None, rounds=(), cuts={})
 
 
 def _implied_feature(condition: Condition) -> Feature:
     """A feature that no mined rule used, typed by the value that the user compares it with."""
+    assert isinstance(condition.column, str) and not isinstance(condition.part, tuple)
     ordered = condition.op in ("<", "<=", ">", ">=")
     value = condition.values[0] if condition.values else ""
     type: Type = "boolean" if isinstance(value, bool) else "float"

@@ -1,7 +1,9 @@
 """Rules with their counts, and the set of them that is a model."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from roughsql.model.condition import Condition
@@ -31,6 +33,14 @@ class Rule(Frozen, frozen=True, gc=False):
     fallback: bool = False
     basis: Distribution = {}
     alike: tuple[Alike, ...] = ()
+    # In a vote: the rule's support when it was mined, and the rows whose vote it leads.
+    votes: int = 0
+    leads: Distribution | None = None
+
+    @property
+    def decided(self) -> Distribution:
+        """The rows for which `predict` names this rule."""
+        return self.distribution if self.leads is None else self.leads
 
     @property
     def covered(self) -> int:
@@ -41,11 +51,33 @@ class Rule(Frozen, frozen=True, gc=False):
         return 0 if self.fallback else sum(each.size for each in self.conditions)
 
 
+def conditions_of(rules: Iterable[Rule]) -> list[Condition]:
+    """Each distinct condition once. A million rules may share a hundred."""
+    return list(dict.fromkeys(chain.from_iterable(rule.conditions for rule in rules)))
+
+
 class Holdout(Frozen, frozen=True):
     """The rows that were kept from the search, and how they were chosen, in words."""
 
     chosen: str
     distribution: Distribution = {}
+
+
+class Round(Frozen, frozen=True):
+    """A round of peeling. `coordination` is the share of each class that is covered so far."""
+
+    attributes: tuple[str, ...]
+    rules: int
+    rows_left: int
+    coordination: dict[str, float]
+
+
+class Tree(Frozen, frozen=True):
+    """A tree's nodes, leaves and levels of tests. `model.tree.root_of` gives the nodes."""
+
+    size: int
+    leaves: int
+    depth: int
 
 
 class RuleSet(Frozen, frozen=True, dict=True):
@@ -70,6 +102,11 @@ class RuleSet(Frozen, frozen=True, dict=True):
     undecided: int = 0
     left_out: dict[str, str] = {}
     options: dict[str, Any] = {}
+    # If set, the first rules are the tree's leaves, from left to right.
+    tree: Tree | None = None
+    rounds: tuple[Round, ...] = ()
+    # By the name of each discretized feature that a rule tests.
+    cuts: dict[str, tuple[Value, ...]] = {}
 
     @cached_property
     def rows(self) -> int:
@@ -78,6 +115,16 @@ class RuleSet(Frozen, frozen=True, dict=True):
     @cached_property
     def feature(self) -> dict[str, Feature]:
         return {each.name: each for each in self.features}
+
+    @cached_property
+    def proper(self) -> list[Rule]:
+        """The rules that count towards size: all but the fallbacks."""
+        return [rule for rule in self.rules if not rule.fallback]
+
+    @cached_property
+    def size(self) -> int:
+        uses = Counter(chain.from_iterable(rule.conditions for rule in self.proper))
+        return sum(condition.size * count for condition, count in uses.items())
 
     def correct(self, decision: Value, distribution: Mapping[str, int]) -> int:
         """How many of these rows a decision gets right. Beside a focus, the other is "not it"."""

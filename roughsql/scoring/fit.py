@@ -9,7 +9,7 @@ from roughsql.data.table import DecisionTable
 from roughsql.miners import miner_for
 from roughsql.miners.policy import Policy
 from roughsql.model.feature import Feature
-from roughsql.model.rules import Holdout, Rule, RuleSet
+from roughsql.model.rules import Holdout, Rule, RuleSet, conditions_of
 from roughsql.model.values import text_of
 from roughsql.notes import progress
 from roughsql.options import Options
@@ -63,7 +63,7 @@ def _keys(model: RuleSet) -> list[str]:
 
 
 def used_features(features: Sequence[Feature], rules: Sequence[Rule]) -> tuple[Feature, ...]:
-    used = {condition.feature for rule in rules for condition in rule.conditions}
+    used = {name for condition in conditions_of(rules) for name in condition.features}
     return tuple(feature for feature in features if feature.name in used)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from sqlglot import exp
 
 from roughsql_sql.names import literal
-from roughsql_sql.nodes import any_of, is_null, not_null
+from roughsql_sql.nodes import all_of, any_of, is_null, not_null
 
 _COMPARISONS: dict[str, type[exp.Binary]] = {
     "=": exp.EQ,
@@ -38,6 +38,25 @@ def predicate(operand: exp.Expr, type: str, op: str, value: Any, or_null: bool =
     else:
         test = _membership(operand, type, value, negated=op == "not in")
     return any_of([test, is_null(operand)]) if or_null else test
+
+
+def within(operand: exp.Expr, type: str, low: Any, high: Any) -> exp.Expr:
+    """From `low` to below `high`. None leaves that end open."""
+    ends = ((">=", low), ("<", high))
+    bounds = [predicate(operand, type, op, end) for op, end in ends if end is not None]
+    return all_of(bounds or [not_null(operand)])
+
+
+def any_tuple(tuples: Sequence[Sequence[exp.Expr]], negated: bool) -> exp.Expr:
+    """Whether a row meets all the tests of some tuple. A tuple IN would trip over NULL.
+
+    >>> any_tuple([[exp.column("a").eq(1), is_null(exp.column("b"))]], negated=True).sql()
+    'NOT COALESCE(a = 1 AND b IS NULL, FALSE)'
+    """
+    met = any_of([all_of(tests) for tests in tuples])
+    if negated:
+        return exp.Not(this=exp.Coalesce(this=met, expressions=[exp.false()]))
+    return exp.Paren(this=met) if len(tuples) > 1 else met
 
 
 def _membership(operand: exp.Expr, type: str, values: Sequence[Any], negated: bool) -> exp.Expr:

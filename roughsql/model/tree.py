@@ -1,0 +1,93 @@
+"""A tree's nodes. They follow from its leaves' rules, so a recount of those recounts the tree."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
+
+from roughsql.model.condition import Condition
+from roughsql.model.rules import Distribution, Rule, RuleSet
+from roughsql.model.values import Value, text_of
+
+Path = tuple[Condition, ...]
+
+
+@dataclass(frozen=True)
+class Node:
+    """`path` leads here from the root, and ends in `branch`. `leaves` index the model's rules.
+
+    Children are made on first use, so the top of a huge tree is cheap to draw.
+    """
+
+    model: RuleSet = field(repr=False)
+    path: Path
+    branch: Path
+    leaves: range
+
+    @property
+    def rule(self) -> int | None:
+        """A leaf's rule, as an index. None for a node that is split."""
+        first = self.leaves[0]
+        return first if len(self.model.rules[first].conditions) == len(self.path) else None
+
+    @cached_property
+    def children(self) -> list["Node"]:
+        if self.rule is not None:
+            return []
+        rules, start = self.model.rules, len(self.path)
+        children = []
+        # A branch is one condition, or the two ends of an interval: the first tells them apart.
+        for _, group in groupby(self.leaves, lambda leaf: rules[leaf].conditions[start]):
+            first, *others = group
+            branch = first_branch(rules[first].conditions[start:])
+            leaves = range(first, first + len(others) + 1)
+            children.append(Node(self.model, self.path + branch, branch, leaves))
+        return children
+
+    @cached_property
+    def distribution(self) -> Distribution:
+        """The rows of its leaves, and those that reach it or a node below but no leaf."""
+        rules, depth = self.model.rules, len(self.path)
+        assert self.model.tree is not None
+        strays = (
+            rule
+            for rule in rules[self.model.tree.leaves :]
+            if rule.distribution and rule.conditions[:depth] == self.path
+        )
+        whole = Counter[str]()
+        for rule in (*rules[self.leaves.start : self.leaves.stop], *strays):
+            for key, count in rule.distribution.items():
+                whole[key] += count
+        return {key: whole[key] for key in self.model.distribution if whole[key]}
+
+    @property
+    def decision(self) -> Value:
+        """A leaf's decision, or else the majority."""
+        if self.rule is not None:
+            return self.model.rules[self.rule].decision
+        return max(self.model.labels, key=lambda label: self.distribution.get(text_of(label), 0))
+
+
+def root_of(model: RuleSet) -> Node:
+    assert model.tree is not None, "only a tree has a root"
+    return Node(model, (), (), range(model.tree.leaves))
+
+
+def first_branch(path: Path) -> Path:
+    """The conditions on the first feature of a path, which never tests a feature twice."""
+    is_interval = len(path) > 1 and path[0].op == ">=" and path[0].feature == path[1].feature
+    return path[: 1 + is_interval]
+
+
+def enclosing(rules: Sequence[Rule]) -> list[int]:
+    """For each disjoint rule but the last, the nearest fallback that matches all of its rows."""
+    place = {rule.conditions: index for index, rule in enumerate(rules) if rule.fallback}
+    place[()] = len(rules) - 1
+
+    def nearest(path: Path) -> int:
+        while (path := path[:-1]) not in place:
+            pass
+        return place[path]
+
+    return [nearest(rule.conditions) for rule in rules[:-1]]
