@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import secrets
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -12,7 +13,7 @@ from sqlglot.errors import SqlglotError
 
 from roughsql.errors import RoughsqlError
 from roughsql.model.feature import Column
-from roughsql_sql import names, nodes, statements
+from roughsql_sql import forms, names, nodes, statements
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -63,6 +64,15 @@ class Engine(Protocol):
 
     def close(self) -> None:
         """Drop what is left. A connection that the user opened stays open."""
+
+
+def content(columns: Iterable[Column], dialect: str) -> list[exp.Expr]:
+    """A row's values, in forms that can be hashed and that differ wherever a rule could tell."""
+    return [
+        forms.exact_text(dialect, value) if each.type in ("text", "other") else value
+        for each in columns
+        for value in [names.column(each.name)]
+    ]
 
 
 def temporary_name() -> str:

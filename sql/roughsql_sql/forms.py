@@ -4,21 +4,45 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from roughsql_sql.names import SQL_TYPES, Value, cast, literal, named, number, ref, string
-from roughsql_sql.nodes import call, case, select
+from roughsql_sql.names import (
+    SQL_TYPES,
+    Value,
+    cast,
+    identifier,
+    literal,
+    named,
+    number,
+    ref,
+    string,
+)
+from roughsql_sql.nodes import call, case, is_null, select
 
 DRAW_RANGE = 1 << 30
 
 
+def hashed(dialect: str, values: Sequence[exp.Expr], salt: int) -> exp.Expr:
+    """64 bits that look random, and depend on the values and the salt alone."""
+    if dialect == "duckdb":
+        return call("HASH", call("XOR", call("HASH", *values), call("HASH", number(salt))))
+    if dialect == "postgres":
+        return call("HASH_RECORD_EXTENDED", call("ROW", *values), number(salt))
+    # Spark skips a NULL, which would make (1, NULL) and (NULL, 1) alike.
+    gaps = [is_null(value) for value in values] if len(values) > 1 else []
+    return call("XXHASH64", number(salt), *values, *gaps)
+
+
 def draw(dialect: str, keys: Sequence[exp.Expr], salt: int) -> exp.Expr:
     """A whole number below DRAW_RANGE that looks random, and depends on keys and salt alone."""
-    if dialect == "duckdb":
-        mixed = call("HASH", call("XOR", call("HASH", *keys), call("HASH", number(salt))))
-    elif dialect == "postgres":
-        mixed = call("HASHTEXTEXTENDED", cast(call("ROW", *keys), "text"), number(salt))
-    else:
-        mixed = call("XXHASH64", number(salt), *keys)
+    mixed = hashed(dialect, keys, salt)
     return cast(exp.BitwiseAnd(this=mixed, expression=number(DRAW_RANGE - 1)), "integer")
+
+
+def exact_text(dialect: str, value: exp.Expr) -> exp.Expr:
+    """A value as text that equals only itself, whatever its column's type and collation."""
+    text = cast(value, "text")
+    if dialect == "postgres":
+        return exp.Collate(this=text, expression=identifier("C"))
+    return text
 
 
 def position(dialect: str, value: exp.Expr, values: Sequence[Value], type: str) -> exp.Expr:

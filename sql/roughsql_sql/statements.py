@@ -14,6 +14,10 @@ def create_temporary(name: exp.Table, query: exp.Query) -> exp.Expr:
     return exp.Create(this=name, kind="TABLE", expression=query, properties=temporary)
 
 
+def create(name: exp.Table, query: exp.Query, replace: bool = False) -> exp.Expr:
+    return exp.Create(this=name, kind="TABLE", expression=query, replace=replace)
+
+
 def drop(name: exp.Table, kind: str = "TABLE") -> exp.Expr:
     return exp.Drop(tables=[name], kind=kind, exists=True)
 
@@ -63,3 +67,9 @@ def parse_expression(text: str, dialect: str) -> exp.Expr:
     if not isinstance(parsed, exp.Condition) or parsed.find(exp.DML, exp.DDL):
         raise sqlglot.ParseError("only one expression is allowed")
     return parsed
+
+
+def in_exact_case(name: exp.Table) -> exp.Table:
+    """The name with every part quoted, so that no engine folds its letters."""
+    parts = {key: identifier(part.name) for key, part in name.args.items() if part}
+    return exp.Table(**parts)

@@ -1,0 +1,166 @@
+"""Spark, in this process or through Spark Connect. Temporary tables are cached views."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructField
+from sqlglot import exp
+
+from roughsql.engines.base import Relation, content, parse_source, render, temporary_name
+from roughsql.engines.spark import session
+from roughsql.errors import RoughsqlError, suggest
+from roughsql.model.feature import Column, Type
+from roughsql.options.engine import EngineOptions
+from roughsql_sql import keys, names, nodes, statements
+from roughsql_sql import spark as sql
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_TYPES: dict[str, Type] = {
+    **dict.fromkeys(("string", "varchar", "char"), "text"),
+    **dict.fromkeys(("tinyint", "smallint", "int", "bigint"), "integer"),
+    "boolean": "boolean",
+    "double": "float",
+    "float": "real",
+    "decimal": "decimal",
+    "date": "date",
+    "timestamp_ntz": "timestamp",
+    "timestamp": "timestamptz",
+}
+# Our SQL is written for these, which are Spark's defaults.
+_SETTINGS = {
+    "spark.sql.parser.escapedStringLiterals": "false",
+    "spark.sql.groupByOrdinal": "true",
+    "spark.sql.orderByOrdinal": "true",
+    # Unlike the rest: by default, ${...} in a column's name would be expanded.
+    "spark.sql.variable.substitute": "false",
+    # Otherwise a small sample keeps a partition for each of the table's.
+    "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
+}
+
+
+class Spark:
+    dialect = "spark"
+
+    def __init__(self, options: EngineOptions) -> None:
+        self._show_sql = options.show_sql
+        self._views: list[str] = []
+        self._tag = temporary_name()
+        with ExitStack() as stack:
+            self.session = stack.enter_context(session.opened(options))
+            stack.enter_context(session.configured(self.session, _SETTINGS))
+            self.session.addTag(self._tag)
+            stack.callback(self._release)
+            self._exit = stack.pop_all()
+
+    def run(self, query: exp.Query) -> list[tuple[Any, ...]]:
+        columns = (column.to_pylist() for column in self._fetch(query).columns)
+        return list(zip(*columns, strict=True))
+
+    def arrays(self, query: exp.Query) -> list[NDArray[Any]]:
+        return [column.to_numpy().copy() for column in self._fetch(query).columns]
+
+    def stream(self, query: exp.Query) -> pa.RecordBatchReader:
+        return self._fetch(query).to_reader()
+
+    def _fetch(self, query: exp.Query) -> pa.Table:
+        with self._running(query) as frame:
+            return frame.toArrow()
+
+    def describe(self, query: exp.Query) -> list[Column]:
+        with self._running(query, show=False) as frame:
+            return [_column(field) for field in frame.schema.fields]
+
+    def open(self, source: str) -> Relation:
+        node = parse_source(source, self.dialect)
+        if _is_path(source):
+            return Relation(sql.parquet(source))
+        if isinstance(node, exp.Table):
+            with session.translated():
+                if not self.session.catalog.tableExists(node.sql(self.dialect)):
+                    known = suggest(source, self._table_names())
+                    raise RoughsqlError(f"Spark has no table or view {source!r}. {known}")
+        return Relation(node)
+
+    def _table_names(self) -> list[str]:
+        return sorted(each.name for each in self.session.catalog.listTables())
+
+    def pin(self, relation: Relation) -> Relation:
+        if relation.key is not None:
+            return relation
+        name = temporary_name()
+        if files := self._pin_files(relation.node, name):
+            return Relation(files, names.ref(name))
+        held = content(self.describe(nodes.everything(relation.node)), self.dialect)
+        keyed = keys.with_key(relation.node, keys.by_content(self.dialect, held), name)
+        return Relation(self.materialize(keyed), names.ref(name))
+
+    def _pin_files(self, source: exp.Expr, key: str) -> exp.Table | None:
+        """A Parquet table, as a view of a plan that has listed its files once and for all."""
+        if not isinstance(source, exp.Table):
+            return None
+        query = render(keys.with_key(source, sql.row_address(), key), self.dialect)
+        with session.translated():
+            try:
+                frame = self.session.sql(query)
+                return self._view(frame) if frame.columns else None
+            except AnalysisException:  # its rows have no place in a file
+                return None
+
+    def materialize(self, query: exp.Query) -> exp.Table:
+        table = names.table(temporary_name())
+        self._views.append(table.name)
+        with self._running(sql.cache(table, query)):
+            return table
+
+    def upload(self, table: pa.Table) -> exp.Table:
+        schema = from_arrow_schema(table.schema, prefer_timestamp_ntz=True)
+        with session.translated():
+            return self._view(self.session.createDataFrame(table, schema))
+
+    def _view(self, frame: DataFrame) -> exp.Table:
+        self._views.append(temporary_name())
+        frame.createTempView(self._views[-1])
+        return names.table(self._views[-1])
+
+    def drop(self, table: exp.Expr) -> None:
+        if table.name in self._views:
+            self._views.remove(table.name)
+            with session.translated():
+                self.session.catalog.dropTempView(table.name)
+
+    def close(self) -> None:
+        self._exit.close()
+
+    def _release(self) -> None:
+        with suppress(*session.FAILURES):  # a lost session has left nothing
+            self.session.interruptTag(self._tag)
+            self.session.removeTag(self._tag)
+            for name in reversed(self._views):
+                self.session.catalog.dropTempView(name)
+
+    @contextmanager
+    def _running(self, statement: exp.Expr, show: bool = True) -> Iterator[DataFrame]:
+        text = render(statement, self.dialect, self._show_sql and show)
+        with session.translated():
+            yield self.session.sql(text)
+
+
+def _is_path(source: str) -> bool:
+    return not statements.is_query(source) and bool(re.search(r"^[^`]*(/|\.parquet$)", source))
+
+
+def _column(field: StructField) -> Column:
+    stored = field.dataType.simpleString()
+    kind = re.split(r"[(< ]", stored)[0]
+    type = _TYPES.get(kind, "other")
+    return Column(field.name, type, (kind if type == "other" else stored).upper())

@@ -1,0 +1,179 @@
+"""Starting or borrowing a SparkSession, and Spark's refusals as errors with a remedy."""
+
+import logging
+import re
+import signal
+import threading
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from py4j.protocol import Py4JError, Py4JJavaError
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from roughsql.errors import EngineError, RoughsqlError
+from roughsql.options.engine import EngineOptions
+
+FAILURES = (PySparkException, Py4JError, ConnectionError)
+_QUIET = Path(__file__).with_name("log4j2.properties")
+_LOST = re.compile(
+    r"UNAVAILABLE|RETRIES_EXCEEDED|INVALID_HANDLE|NO_ACTIVE_SESSION|SparkContext.*(shut|stopped)"
+    r"|stopped SparkContext"
+)
+_DENIED = re.compile(r"(?i)permission.denied|AccessDenied|AccessControl|INSUFFICIENT_PERM")
+
+
+@contextmanager
+def opened(options: EngineOptions) -> Iterator[SparkSession]:
+    """The session that `--db` names. One that was running before is left running."""
+    db = options.db
+    with ExitStack() as stack:
+        stack.enter_context(_silenced("SQLQueryContextLogger"))
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+        if not isinstance(db, str):
+            session = db
+        elif db.startswith("sc://"):
+            session = _remote(db)
+            stack.callback(_stop, session)
+        elif (session := SparkSession.getActiveSession()) is None:
+            session = _start(db if db.startswith("spark://") else db[len("spark:") :], options)
+            stack.callback(_stop, session)
+        yield session
+
+
+def _remote(url: str) -> SparkSession:
+    from pyspark.sql.connect.client.retries import DefaultPolicy
+    from pyspark.sql.connect.session import SparkSession as Remote
+
+    try:
+        session: Any = Remote(url)
+    except (PySparkException, ValueError):
+        raise RoughsqlError(
+            "--db is not a Spark Connect URL. Write sc://HOST:PORT, or sc://HOST:PORT/;token=..."
+        ) from None
+    # By default the client keeps trying an absent server for ten minutes, in silence.
+    session.client.set_retry_policies([DefaultPolicy(max_retries=4)])
+    return session  # type: ignore[no-any-return]
+
+
+def _start(master: str, options: EngineOptions) -> SparkSession:
+    if master == "local":
+        master = f"local[{options.threads or '*'}]"
+    settings = {"spark.ui.showConsoleProgress": "false"}
+    if master.startswith("local"):
+        settings |= local_settings()
+    if options.memory_limit:
+        settings["spark.driver.memory"] = options.memory_limit.lower().replace("i", "")
+    builder = SparkSession.Builder().master(master).appName("roughsql").config(map=dict(settings))
+    try:
+        with _keeping_interrupts():
+            return builder.getOrCreate()
+    except FAILURES as error:
+        raise RoughsqlError(
+            f"Could not start Spark on {master!r}: {_reason(error)} Check the master in --db, "
+            "and that Java 17 or later is installed."
+        ) from error
+
+
+def local_settings() -> dict[str, str]:
+    """Spark on this machine listens only to this machine, and logs nothing."""
+    return {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.executorEnv.SPARK_LOCAL_IP": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={_QUIET.as_uri()}",
+        "spark.sql.shuffle.partitions": "8",
+    }
+
+
+@contextmanager
+def _keeping_interrupts() -> Iterator[None]:
+    """A new SparkContext takes over Ctrl-C, and would keep it after it has stopped."""
+    handler = signal.getsignal(signal.SIGINT)
+    try:
+        yield
+    finally:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, handler)
+
+
+def _stop(session: SparkSession) -> None:
+    with suppress(*FAILURES):
+        session.stop()
+
+
+@contextmanager
+def _silenced(logger: str) -> Iterator[None]:
+    """pyspark logs each error that it raises, with its stack."""
+    from pyspark.logger import PySparkLogger
+
+    found = PySparkLogger.getLogger(logger)
+    root = logging.getLogger()
+
+    def refuse(record: logging.LogRecord) -> bool:
+        return "py4j" not in record.pathname and record.name != logger
+
+    for each in (found, root):
+        each.addFilter(refuse)
+    try:
+        yield
+    finally:
+        for each in (found, root):
+            each.removeFilter(refuse)
+
+
+@contextmanager
+def configured(session: SparkSession, settings: Mapping[str, str]) -> Iterator[None]:
+    """The session with these settings, and afterwards with its own again."""
+    with translated():
+        before = {name: session.conf.get(name, None) for name in settings}
+    try:
+        with translated():
+            for name, value in settings.items():
+                session.conf.set(name, value)
+        yield
+    finally:
+        with suppress(*FAILURES):
+            for name, old in before.items():
+                if old is None:
+                    session.conf.unset(name)
+                else:
+                    session.conf.set(name, old)
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    try:
+        yield
+    except FAILURES as error:
+        reason = _reason(error)
+        answered = isinstance(error, PySparkException | Py4JJavaError)
+        if not answered or _LOST.search(reason):
+            raise RoughsqlError(
+                f"No connection to Spark: {reason} Check --db and the server, then run this again."
+            ) from error
+        if "UNAUTHENTICATED" in reason:
+            raise RoughsqlError(
+                "Spark did not accept the token. Check it in SPARK_CONNECT_AUTHENTICATE_TOKEN "
+                "or the URL."
+            ) from None
+        if _DENIED.search(str(error)):
+            raise RoughsqlError(
+                f"Spark lacks a permission: {reason} Ask the owner to grant it."
+            ) from error
+        raise EngineError(reason) from error
+
+
+def _reason(error: Exception) -> str:
+    text = str(error)
+    if status := re.search(r"StatusCode\.(\w+)\s+details = \"(.*)\"", text):
+        return f"{status[1]}, {status[2]}."
+    lines = text.strip().splitlines() or [type(error).__name__]
+    line = lines[1] if isinstance(error, Py4JJavaError) and len(lines) > 1 else lines[0]
+    line = re.sub(r"^: [\w.$]+: |\s*SQLSTATE: .*", "", line)
+    return line.strip().rstrip(".;:") + "."

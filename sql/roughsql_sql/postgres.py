@@ -1,0 +1,105 @@
+"""PostgreSQL's settings, catalogue and row addresses."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from sqlglot import exp
+
+from roughsql_sql.names import cast, column, identifier, named, number, ref, string, table
+from roughsql_sql.nodes import all_of, call, case, everything, relation, select
+
+
+def one_snapshot() -> exp.Expr:
+    return exp.Command(this="SET", expression="TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+
+
+def session_facts(settings: Iterable[str]) -> exp.Select:
+    """Whether this role may make temporary tables here, then the value of each setting."""
+    allowed = call("HAS_DATABASE_PRIVILEGE", call("CURRENT_DATABASE"), string("TEMP"))
+    values = (call("CURRENT_SETTING", string(name)) for name in settings)
+    return exp.Select(expressions=[allowed, *values])
+
+
+def set_for_transaction(settings: Mapping[str, str]) -> exp.Select:
+    calls = (call("SET_CONFIG", *map(string, pair), exp.true()) for pair in settings.items())
+    return exp.Select(expressions=list(calls))
+
+
+def find_relation(name: exp.Table) -> exp.Select:
+    """The name as the server would write it, its kind, and whether it has child tables.
+
+    A foreign child makes its parent's kind foreign too.
+    """
+    written = _as(_as(ref("oid"), "regclass"), "text")
+    ancestors = exp.Table(this=call("PG_PARTITION_ANCESTORS", ref("ftrelid")))
+    below = exp.In(this=ref("oid"), query=exp.Subquery(this=everything(ancestors)))
+    foreign = exp.Exists(this=select([number(1)], table("pg_catalog.pg_foreign_table"), below))
+    kind = case([(foreign, string("f"))], cast(ref("relkind"), "text"))
+    found = exp.EQ(this=ref("oid"), expression=call("TO_REGCLASS", string(name.sql("postgres"))))
+    return select([written, kind, ref("relhassubclass")], table("pg_catalog.pg_class"), found)
+
+
+def relation_names() -> exp.Select:
+    """The tables and views that are not the server's own."""
+    kinds = exp.In(this=ref("relkind"), expressions=[string(kind) for kind in "rpvmf"])
+    first_of_users = exp.GTE(this=ref("oid"), expression=number(16384))
+    written = _as(_as(ref("oid"), "regclass"), "text")
+    return select([written], table("pg_catalog.pg_class"), all_of([kinds, first_of_users]))
+
+
+def type_names(oids: Iterable[int]) -> exp.Select:
+    wanted = exp.In(this=ref("oid"), expressions=[number(oid) for oid in oids])
+    columns = [ref("oid"), call("FORMAT_TYPE", ref("oid"), exp.Null()), ref("typtype")]
+    return select(columns, table("pg_catalog.pg_type"), wanted)
+
+
+def collations(query: exp.Query, names: Sequence[str]) -> exp.Select:
+    """The collation of each of these columns of a query, which is not run."""
+    one_row = relation(exp.Select(expressions=[number(1)]), "one")
+    found = select(
+        [call("PG_COLLATION_FOR", column(name, "t")) for name in names],
+        everything(query).limit(0, copy=False),
+    )
+    found.set("joins", [exp.Join(this=one_row, side="RIGHT", on=exp.true())])
+    return found
+
+
+def row_address(has_children: bool) -> exp.Expr:
+    """A row's place in its table, hashed to 64 bits. It holds for as long as a snapshot does."""
+    child = cast(ref("tableoid"), "integer") if has_children else number(0)
+    return call("HASHTIDEXTENDED", ref("ctid"), child)
+
+
+def from_arrays(arrays: Mapping[str, tuple[str, str]]) -> exp.Select:
+    """Rows from each column's array, given as the array's text and its elements' type."""
+    columns = (
+        named(call("UNNEST", _as(exp.Literal.string(text), f"{type}[]")), name, quoted=True)
+        for name, (text, type) in arrays.items()
+    )
+    return exp.Select(expressions=list(columns))
+
+
+def decimal_digits(query: exp.Query, names: Sequence[str]) -> exp.Select:
+    """For each column: its largest magnitude, which is NaN if any is, and its largest scale."""
+    measures = (
+        exp.Max(this=call(function, column(name)))
+        for name in names
+        for function in ("ABS", "SCALE")
+    )
+    return select(measures, query)
+
+
+def analyze(name: exp.Table) -> exp.Expr:
+    return exp.Analyze(this=name)
+
+
+def explain(query: exp.Query) -> exp.Expr:
+    return exp.Command(this="EXPLAIN (VERBOSE, FORMAT JSON)", expression=query.sql("postgres"))
+
+
+def rename(old: exp.Table, name: str) -> exp.Expr:
+    action = exp.AlterRename(this=exp.Table(this=identifier(name)))
+    return exp.Alter(this=old, kind="TABLE", actions=[action])
+
+
+def _as(value: exp.Expr, type: str) -> exp.Expr:
+    return exp.Cast(this=value, to=exp.DataType(this=exp.DType.USERDEFINED, kind=type))

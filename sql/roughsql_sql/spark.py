@@ -1,0 +1,20 @@
+"""Spark's row addresses and cached tables."""
+
+from sqlglot import exp
+
+from roughsql_sql.names import identifier, ref
+from roughsql_sql.nodes import call
+
+
+def row_address() -> exp.Expr:
+    """A row's place in a Parquet file, hashed to 64 bits."""
+    return call("XXHASH64", ref("file_path", "_metadata"), ref("row_index", "_metadata"))
+
+
+def cache(name: exp.Table, query: exp.Query) -> exp.Expr:
+    """Run a query now, and keep its rows under a temporary view."""
+    return exp.Cache(this=name, expression=query)
+
+
+def parquet(path: str) -> exp.Table:
+    return exp.Table(this=identifier(path), db=exp.to_identifier("parquet"))

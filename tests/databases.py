@@ -1,0 +1,225 @@
+"""The `database` fixture, which runs a test once on each engine.
+
+    def test_something(database):
+        source, db = database.load(arrow_table)
+        roughsql.mine(source, "y", **db)
+
+PostgreSQL is the server at $ROUGHSQL_TEST_POSTGRES, where the tests make a database of their own.
+"replica" is the same with read-only transactions, and so without temporary tables.
+`--engines` or $ROUGHSQL_TEST_ENGINES chooses engines, and then one that is absent is a failure.
+Spark is slow: it runs only when chosen, and only the first few cases of a parametrized test.
+"""
+
+import importlib.util
+import itertools
+import os
+import secrets
+import shutil
+from collections import Counter
+from contextlib import contextmanager
+
+import duckdb
+import pytest
+
+ENGINES = ("duckdb", "postgres", "replica", "spark")
+_SPARK_CASES = 2
+_numbers = itertools.count()
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--engines",
+        default=os.environ.get("ROUGHSQL_TEST_ENGINES"),
+        help=f"all, or some of {','.join(ENGINES)}. Each must then be there.",
+    )
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "engines(*names): run `database` on only these engines")
+    config.addinivalue_line("markers", f"spark_cases(n): cases to run on Spark, not {_SPARK_CASES}")
+    if unknown := set(_chosen(config) or ()) - set(ENGINES):
+        raise pytest.UsageError(f"--engines takes all or {','.join(ENGINES)}, not {unknown}")
+
+
+def pytest_generate_tests(metafunc):
+    if "database" in metafunc.fixturenames:
+        marker = metafunc.definition.get_closest_marker("engines")
+        metafunc.parametrize("database", marker.args if marker else ENGINES, indirect=True)
+
+
+def pytest_collection_modifyitems(config, items):
+    chosen = _chosen(config) or ENGINES
+    cases = Counter()
+
+    def wanted(item):
+        engine = item.callspec.params.get("database") if hasattr(item, "callspec") else None
+        if engine != "spark":
+            return engine is None or engine in chosen
+        marker = item.get_closest_marker("spark_cases")
+        cases[item.function] += 1
+        return engine in chosen and cases[item.function] <= (
+            marker.args[0] if marker else _SPARK_CASES
+        )
+
+    items[:] = filter(wanted, items)
+
+
+def _chosen(config):
+    given = config.getoption("--engines")
+    return given and (ENGINES if given == "all" else given.split(","))
+
+
+def _require(config, engine, present, reason):
+    chosen = _chosen(config)
+    if chosen and not set(engine) & set(chosen):
+        pytest.skip(f"--engines leaves out {engine[0]}")
+    if not present:
+        (pytest.fail if chosen else pytest.skip)(reason)
+
+
+class Database:
+    """`db` is what `db=` takes. `query` runs SQL beside roughsql, and gives its rows."""
+
+    def load(self, table, name=None):
+        """Store an Arrow table. Gives its name, and the keywords that reach it."""
+        name = name or f"table_{next(_numbers)}"
+        self.store(name, table)
+        return name, {"db": self.db}
+
+
+class DuckDB(Database):
+    name = dialect = "duckdb"
+
+    def __init__(self):
+        self.db = duckdb.connect()
+
+    def store(self, name, table):
+        self.db.register("incoming", table)
+        self.db.execute(f"CREATE OR REPLACE TABLE {name} AS FROM incoming")
+        self.db.unregister("incoming")
+
+    def query(self, sql):
+        return self.db.execute(sql).fetchall()
+
+
+class PostgreSQL(Database):
+    dialect = "postgres"
+
+    def __init__(self, name, connection, db):
+        self.name, self.connection, self.db = name, connection, db
+
+    def store(self, name, table):
+        columns = [(_quoted(each.name), _postgres_type(each.type)) for each in table.schema]
+        self.query(f"DROP TABLE IF EXISTS {name} CASCADE")
+        self.query(f"CREATE TABLE {name} ({', '.join(map(' '.join, columns))})")
+        with self.connection.cursor().copy(f"COPY {name} FROM STDIN") as copy:
+            for row in zip(*(column.to_pylist() for column in table.columns), strict=True):
+                copy.write_row(row)
+
+    def query(self, sql):
+        cursor = self.connection.execute(sql)
+        return cursor.fetchall() if cursor.description else []
+
+
+class Spark(Database):
+    name = dialect = "spark"
+
+    def __init__(self, session, folder):
+        self.db, self.folder = session, folder
+
+    def store(self, name, table):
+        import pyarrow.parquet as pq
+
+        path = self.folder / f"{next(_numbers)}.parquet"
+        pq.write_table(table, path, coerce_timestamps="us")
+        self.db.read.parquet(str(path)).createOrReplaceTempView(name)
+
+    def query(self, sql):
+        columns = (column.to_pylist() for column in self.db.sql(sql).toArrow().columns)
+        return list(zip(*columns, strict=True))
+
+
+def _quoted(name):
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _postgres_type(type):
+    import pyarrow as pa
+
+    if pa.types.is_decimal(type):
+        return f"numeric({type.precision}, {type.scale})"
+    if pa.types.is_timestamp(type):
+        return "timestamptz" if type.tz else "timestamp"
+    if pa.types.is_list(type):
+        return _postgres_type(type.value_type) + "[]"
+    known = {"bool": "boolean", "int8": "int2", "int16": "int2", "int32": "int4", "int64": "int8"}
+    known |= {"uint8": "int2", "uint16": "int4", "uint32": "int8", "binary": "bytea"}
+    known |= {"float": "float4", "double": "float8", "date32[day]": "date"}
+    return known.get(str(type), "text")
+
+
+@contextmanager
+def _scratch_database(server):
+    import psycopg
+    from psycopg.conninfo import make_conninfo
+
+    name = f"roughsql_test_{secrets.token_hex(4)}"
+    with psycopg.connect(server, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        try:
+            with psycopg.connect(make_conninfo(server, dbname=name), autocommit=True) as connection:
+                yield connection
+        finally:
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(scope="session")
+def postgres(pytestconfig):
+    """An empty PostgreSQL database. Its `db` is a URL."""
+    from urllib.parse import urlsplit
+
+    server = os.environ.get("ROUGHSQL_TEST_POSTGRES")
+    present = server and importlib.util.find_spec("psycopg")
+    reason = "needs roughsql[postgres], and a superuser's URL in ROUGHSQL_TEST_POSTGRES"
+    _require(pytestconfig, ("postgres", "replica"), present, reason)
+    with _scratch_database(server) as connection:
+        url = urlsplit(server)._replace(path=f"/{connection.info.dbname}").geturl()
+        yield PostgreSQL("postgres", connection, url)
+
+
+@pytest.fixture(scope="session")
+def replica(postgres):
+    joint = "&" if "?" in postgres.db else "?"
+    url = f"{postgres.db}{joint}options=-cdefault_transaction_read_only%3Don"
+    return PostgreSQL("replica", postgres.connection, url)
+
+
+@pytest.fixture(scope="session")
+def spark(pytestconfig, tmp_path_factory):
+    """One local SparkSession for the whole run. Its `db` is that session."""
+    if not _chosen(pytestconfig):
+        pytest.skip("Spark is slow: ask for it with --engines all")
+    present = shutil.which("java") and importlib.util.find_spec("pyspark")
+    _require(pytestconfig, ("spark",), present, "needs roughsql[spark] and Java 17")
+    from pyspark.sql import SparkSession
+
+    from roughsql.engines.spark.session import local_settings
+
+    folder = tmp_path_factory.mktemp("spark")
+    settings = local_settings() | {
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.warehouse.dir": str(folder / "warehouse"),
+        "spark.sql.shuffle.partitions": "2",
+        # Neither UTC nor the machine's, so that a query which depends on it fails.
+        "spark.sql.session.timeZone": "America/Los_Angeles",
+        # Short queries on a few rows do not repay the optimizing compiler.
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    }
+    session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+    yield Spark(session, folder)
+    session.stop()
+
+
+@pytest.fixture
+def database(request):
+    return DuckDB() if request.param == "duckdb" else request.getfixturevalue(request.param)

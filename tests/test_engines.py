@@ -1,0 +1,53 @@
+"""Every engine keeps the same protocol, and gives the same rules."""
+
+import random
+from contextlib import closing
+from datetime import date, datetime
+from decimal import Decimal
+
+import pyarrow as pa
+
+import roughsql
+from roughsql.engines import connect
+from roughsql.options.engine import EngineOptions
+from roughsql_sql import nodes
+
+
+def orders(rows, seed=0):
+    rng = random.Random(seed)
+    plan = rng.choices(["basic", "Plus", "it's 5% \\ off", None], k=rows)
+    age = [rng.choice([None, *range(18, 70)]) for _ in range(rows)]
+    load = [rng.random() for _ in range(rows)]
+    left = [
+        "yes" if (p == "it's 5% \\ off" and (a or 0) > 40) or x > 0.9 else "no"
+        for p, a, x in zip(plan, age, load, strict=True)
+    ]
+    return pa.table({"Plan": plan, "age in years": age, "load": load, "left": left})
+
+
+def test_a_small_table_gives_the_same_list(database):
+    table = orders(600)
+    source, db = database.load(table)
+    expected = roughsql.mine(table, "left")
+    model = roughsql.mine(source, "left", **db)
+    assert len(expected.rules) > 2
+    assert model.definition.rules == expected.definition.rules
+    assert model.predict(source, **db).to_pylist() == expected.predict(table).to_pylist()
+    assert model.evaluate(source, **db).quality == expected.evaluate(table).quality
+
+
+def test_an_uploaded_table_comes_back_as_it_was(database):
+    table = pa.table(
+        {
+            "n": [1, None, -(2**62)],
+            "text": ['a,"b}\\', "NULL", None],
+            "x": [0.1, float("inf"), None],
+            "flag": [True, None, False],
+            "amount": [Decimal("1.50"), None, Decimal("-2.25")],
+            "day": [date(2024, 2, 29), None, None],
+            "at": [datetime(2024, 3, 10, 2, 30), None, None],
+        }
+    )
+    with closing(connect(EngineOptions(database.db))) as engine:
+        rows = engine.run(nodes.everything(engine.upload(table)))
+    assert rows == [tuple(row.values()) for row in table.to_pylist()]
