@@ -6,6 +6,7 @@ from typing import Any
 
 from roughsql.data.table import DecisionTable
 from roughsql.miners.policy import Policy
+from roughsql.model.evidence import Alike
 from roughsql.model.rules import Rule
 from roughsql.options import Options
 
@@ -22,6 +23,8 @@ class Found:
     counted: bool
     left_out: dict[str, str]
     parts: dict[str, Any] = field(default_factory=dict)
+    # Conditions that may select the same rows as the rules' own, to be checked on all rows.
+    lookalikes: Sequence[Alike] = ()
 
 
 Miner = Callable[[DecisionTable, Policy, Options], Found]

@@ -14,6 +14,7 @@ from roughsql.model.values import text_of
 from roughsql.notes import progress
 from roughsql.options import Options
 from roughsql.options.mining import MiningOptions
+from roughsql.scoring.alike import with_alike
 from roughsql.scoring.recount import Tally, tally, with_counts
 
 
@@ -29,7 +30,9 @@ def fit(table: DecisionTable, policy: Policy, options: Options, held: str | None
     )
     progress.step("Counting on all rows", 0.7, 0.9)
     if not found.counted:
-        return _settle(model, table, policy, mining.min_support)
+        return with_alike(
+            _settle(model, table, policy, mining.min_support), table, found.lookalikes
+        )
     return model if held is None else with_counts(model, tally(model, table), _keys(model))
 
 

@@ -7,6 +7,7 @@ from roughsql.data.table import DecisionTable
 from roughsql.miners.base import Found
 from roughsql.miners.policy import Policy
 from roughsql.miners.rulelist.codebooks import codebook, count_classes
+from roughsql.miners.rulelist.lookalikes import lookalikes
 from roughsql.miners.rulelist.refine import refine
 from roughsql.miners.search import Limits, search
 from roughsql.model.rules import Rule
@@ -34,7 +35,9 @@ def mine_list(table: DecisionTable, policy: Policy, options: Options) -> Found:
     conditions = refine(sample, books, classes, tests)
     table.engine.drop(sample.rows)
     rules = [Rule(each, policy.labels[0]) for each in [*conditions, ()]]
-    return Found(rules, counted=False, left_out=left_out)
+    return Found(
+        rules, counted=False, left_out=left_out, lookalikes=lookalikes(books, classes, tests)
+    )
 
 
 def _limits(options: MiningOptions, policy: Policy) -> Limits:

@@ -12,7 +12,7 @@ from sqlglot import exp
 from roughsql.data.expressions import Scope
 from roughsql.data.sample import Sample, by_family
 from roughsql.miners.rulelist.codebooks import Codebook
-from roughsql.miners.rulelist.rounding import roundest
+from roughsql.miners.rulelist.rounding import threshold_between
 from roughsql.miners.search import Classes, Test, probabilities
 from roughsql.model.condition import Condition, on
 from roughsql.model.values import plain
@@ -135,7 +135,4 @@ def _place(threshold: Threshold, stakes: Stakes, slack: int) -> Condition:
     low, high = profile.low if low is None else low, profile.high if high is None else high
     if not low < high:
         return threshold.book.condition(threshold.test)
-    cut = roundest(low, high, feature.type)
-    if cut == low:
-        return on(feature, "<=" if wants_low else ">", plain(cut), threshold.test.or_null)
-    return on(feature, "<" if wants_low else ">=", plain(cut), threshold.test.or_null)
+    return threshold_between(feature, low, high, wants_low, threshold.test.or_null)

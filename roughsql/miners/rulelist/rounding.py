@@ -8,7 +8,21 @@ from typing import Any
 
 import numpy as np
 
+from roughsql.model.condition import Condition, on
+from roughsql.model.feature import Feature
+from roughsql.model.values import plain
+
 _TIME_STEPS = [timedelta(seconds=seconds) for seconds in (86_400, 3_600, 900, 60, 1)]
+
+
+def threshold_between(
+    feature: Feature, low: Any, high: Any, wants_low: bool, or_null: bool
+) -> Condition:
+    """The roundest condition that parts two neighbouring values, and takes the low or high side."""
+    cut = roundest(low, high, feature.type)
+    if cut == low:
+        return on(feature, "<=" if wants_low else ">", plain(cut), or_null)
+    return on(feature, "<" if wants_low else ">=", plain(cut), or_null)
 
 
 def roundest(low: Any, high: Any, type: str) -> Any:

@@ -1,0 +1,89 @@
+"""Conditions on other features that may select the same rows as a rule's own.
+
+The sample's classes only propose them. All rows decide, in `scoring.alike`.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roughsql.miners.rulelist.codebooks import Codebook
+from roughsql.miners.search import Classes, Test
+from roughsql.model.condition import Condition
+from roughsql.model.evidence import Alike
+
+_PER_CONDITION = 3
+# These many classes from each side rule out nearly every feature.
+_GLANCE = 200
+_CODES = 256
+_LONGEST_SET = 3
+
+
+def lookalikes(
+    books: Sequence[Codebook], classes: Classes, rules: Sequence[Sequence[Test]]
+) -> list[Alike]:
+    found: list[Alike] = []
+    left = np.ones(len(classes.count), bool)
+    for rule in rules:
+        met = [test.meets(classes.codes[test.attribute]) for test in rule]
+        for place, test in enumerate(rule):
+            at_stake = np.logical_and.reduce([left, *met[:place], *met[place + 1 :]])
+            sides = np.flatnonzero(at_stake & met[place]), np.flatnonzero(at_stake & ~met[place])
+            own = books[test.attribute].condition(test)
+            others = [
+                each for each in _separating(books, classes, *sides) if each.column != own.column
+            ]
+            found += [Alike(each, own) for each in others[:_PER_CONDITION]]
+        left &= ~np.logical_and.reduce(met)
+    return found
+
+
+def _separating(
+    books: Sequence[Codebook], classes: Classes, inside: NDArray[np.intp], outside: NDArray[np.intp]
+) -> Iterator[Condition]:
+    if not len(inside) or not len(outside):
+        return
+    glances = [side[:: len(side) // _GLANCE + 1] for side in (inside, outside)]
+    one, other = (_codes_present(classes.codes[:, glance]) for glance in glances)
+    # A threshold may lie inside a bin, so the sides of an ordered feature may share one.
+    for index in np.flatnonzero((one & other).sum(axis=1) <= 1).tolist():
+        codes = [set(np.unique(classes.codes[index, side]).tolist()) for side in (inside, outside)]
+        book = books[index]
+        if test := (_threshold if book.feature.ordered else _membership)(index, book, *codes):
+            yield book.condition(test)
+
+
+def _codes_present(codes: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    present = np.zeros((len(codes), _CODES), bool)
+    np.put_along_axis(present, codes.astype(np.intp), True, axis=1)
+    return present
+
+
+def _threshold(index: int, book: Codebook, inside: set[int], outside: set[int]) -> Test | None:
+    ins, outs = inside - {0}, outside - {0}
+    if not ins or not outs or 0 in inside & outside:
+        return _membership(index, book, inside, outside) if {0} in (inside, outside) else None
+    if not book.values or (ins & outs and len(book.values) + 1 >= book.profile.distinct):
+        return None
+    if max(ins) <= min(outs) and min(ins) < max(outs):
+        return Test(index, "<=", (min(max(ins), len(book.values)),), or_null=0 in inside)
+    if min(ins) >= max(outs) and max(ins) > min(outs):
+        return Test(index, ">", (min(max(outs), len(book.values)),), or_null=0 in inside)
+    return None
+
+
+def _membership(index: int, book: Codebook, inside: set[int], outside: set[int]) -> Test | None:
+    if inside & outside:
+        return None
+    if {0} in (inside, outside):
+        return Test(index, "is null" if 0 in inside else "is not null")
+    named = [
+        (op, tuple(sorted(codes - {0})))
+        for op, codes in (("in", inside), ("not in", outside))
+        if len(codes - {0}) <= _LONGEST_SET and max(codes) <= len(book.values)
+    ]
+    if not named:
+        return None
+    op, codes = min(named, key=lambda option: len(option[1]))
+    return Test(index, op, codes, or_null=0 in inside)
