@@ -1,0 +1,84 @@
+"""Imports run one way, and only the SQL package builds SQL."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+# Each part may import only those after it.
+LAYERS = [
+    "__main__",
+    "cli",
+    "sklearn",
+    "__init__",
+    "api",
+    "export",
+    "scoring",
+    "miners",
+    "rough",
+    "data",
+    "engines",
+    "measures",
+    "model",
+    "options",
+    "files",
+    "notes",
+    "errors",
+]
+SOURCES = sorted((ROOT / "roughsql").rglob("*.py"))
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def layer(module):
+    part = [*module.split("."), ""][1]
+    return LAYERS.index(part if part in LAYERS else "__init__")
+
+
+def test_imports_run_one_way():
+    upward = [
+        f"{path.relative_to(ROOT)} imports {module}"
+        for path in SOURCES
+        for module in imports(path)
+        if module.split(".")[0] == "roughsql"
+        and layer(module) < LAYERS.index(path.relative_to(ROOT).with_suffix("").parts[1])
+    ]
+    assert upward == []
+
+
+def test_the_sql_package_needs_only_sqlglot():
+    needed = {name.split(".")[0] for path in (ROOT / "sql").rglob("*.py") for name in imports(path)}
+    assert needed - sys.stdlib_module_names == {"roughsql_sql", "sqlglot"}
+
+
+def test_only_the_sql_package_builds_nodes():
+    built = [
+        f"{path.relative_to(ROOT)}:{node.lineno}"
+        for path in SOURCES
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Call) and ast.unparse(node.func).startswith(("exp.", "sqlglot."))
+    ]
+    assert built == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [
+        (["mine", "--help"], {"duckdb", "numpy", "pyarrow", "sqlglot"}),
+        (["mine", "examples/orders.parquet", "--target", "returned"], {"pandas", "pyarrow"}),
+    ],
+)
+def test_a_command_imports_no_library_that_it_does_not_need(arguments, unwanted):
+    command = [sys.executable, "-X", "importtime", "cli.py", *arguments]
+    ran = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+    assert "typer" in loaded and not loaded & unwanted

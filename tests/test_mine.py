@@ -1,0 +1,140 @@
+"""The default miner through the public function: what it finds, and the limits that it keeps."""
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from random_tables import messy_table
+
+import roughsql
+
+
+def planted(rows, seed=0):
+    """Two rules over five of eight columns, with 5% label noise. Gives the true labels too."""
+    random = np.random.default_rng(seed)
+    columns = {f"t{k}": random.choice(list("abcde"), rows) for k in range(4)}
+    columns |= {f"n{k}": random.uniform(0, 100, rows) for k in range(4)}
+    truth = (columns["t0"] == "b") & (columns["n0"] > 37.3)
+    truth |= (columns["t1"] == "c") & (columns["n1"] < 61.7) & (columns["n2"] > 22.5)
+    return pa.table({**columns, "y": truth ^ (random.random(rows) < 0.05)}), truth
+
+
+def size(model):
+    return sum(each.size for rule in model.rules for each in rule.conditions)
+
+
+@pytest.mark.parametrize("order", [None, "y", "n0"])
+def test_planted_rules_are_found_in_a_sampled_table_however_it_is_sorted(order):
+    table, truth = planted(150_000)
+    table = table.append_column("truth", pa.array(truth))
+    table = table.sort_by(order) if order else table
+    model = roughsql.mine(table, target="y", exclude="truth")
+    assert size(model) <= 5 + 2
+    predicted = model.predict(table)
+    assert np.mean(np.array(predicted["prediction"]) != np.array(table["truth"])) < 0.001
+
+
+def test_a_few_patterns_repeated_many_times_keep_their_rules():
+    rows = duckdb.sql(
+        """SELECT i % 3 AS a, 'v' || i // 3 % 4 AS b, i // 12 % 3 AS c,
+        (a = 1 AND b = 'v2' OR c = 2) <> (hash(i) % 20 = 0) AS y FROM range(400000) AS t(i)"""
+    )
+    model = roughsql.mine(rows, target="y")
+    assert size(model) <= 4 + 2
+    assert sum(rule.correct for rule in model.rules) / 400_000 == pytest.approx(0.95, abs=0.002)
+
+
+@pytest.mark.parametrize("rows", [200, 5_000, 100_000])
+def test_pure_noise_gives_no_rule(rows):
+    table, _ = planted(rows, seed=rows)
+    noise = np.random.default_rng(1).random(rows) < 0.4
+    model = roughsql.mine(table.set_column(8, "y", pa.array(noise)), target="y")
+    assert [rule.where for rule in model.rules] == ["TRUE"]
+
+
+def test_the_model_does_not_depend_on_the_thread_count(tmp_path):
+    path = tmp_path / "t.parquet"
+    pq.write_table(planted(130_000)[0], path, row_group_size=9_000)
+    one, many = (roughsql.mine(path, target="y", threads=count) for count in (1, 5))
+    assert one.to_dict() == many.to_dict()
+
+
+def test_a_clean_threshold_is_printed_round():
+    values = np.random.default_rng(0).uniform(0, 1000, 3000)
+    model = roughsql.mine(pa.table({"x": values, "y": values > 615}), target="y", holdout=0)
+    assert [each.value for rule in model.rules for each in rule.conditions] == [615]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    "limits",
+    [{"max_rules": 1}, {"max_rules": 3}, {"max_conditions": 1}, {"min_support": 150}],
+    ids=str,
+)
+def test_limits_hold(seed, limits):
+    rules = roughsql.mine(messy_table(seed, 900, classes=3), target="y", **limits).rules
+    assert 1 + (limits != {"max_rules": 1}) <= len(rules) <= limits.get("max_rules", 30)
+    for rule in rules[:-1]:
+        assert sum(each.size for each in rule.conditions) <= limits.get("max_conditions", 99)
+        assert rule.covered >= limits.get("min_support", 1)
+
+
+@pytest.mark.parametrize(("classes", "otherwise"), [(2, "c0"), (4, "not c1")])
+def test_for_gives_only_that_outcomes_segments(classes, otherwise):
+    table = messy_table(3, 3000, classes)
+    model = roughsql.mine(table, target="y", for_="c1")
+    *segments, last = model.rules
+    assert segments
+    for rule in segments:
+        assert (rule.decision, rule.correct) == ("c1", rule.distribution["c1"])
+        assert rule.lift > 1
+    assert (last.decision, last.correct) == (otherwise, last.covered - last.distribution["c1"])
+    shares = {rule.number: rule.distribution["c1"] / rule.covered for rule in model.rules}
+    assert all(row["score"] == shares[row["rule"]] for row in model.predict(table).to_pylist())
+
+
+def test_for_finds_an_outcome_that_is_never_the_majority():
+    random = np.random.default_rng(0)
+    region = random.choice(list("abcdef"), 20_000)
+    fraud = random.random(20_000) < np.where(region == "d", 0.12, 0.01)
+    model = roughsql.mine(pa.table({"region": region, "fraud": fraud}), "fraud", for_=True)
+    assert [(rule.where, rule.decision) for rule in model.rules] == [
+        ("\"region\" = 'd'", True),
+        ("TRUE", False),
+    ]
+    lead = model.render().splitlines()[1]
+    assert lead.startswith("Lift ") and "Accuracy" not in model.render()
+
+
+def test_a_fifth_of_each_class_is_held_out_from_2000_rows():
+    assert "holdout" not in roughsql.mine(messy_table(0, 1999), target="y").to_dict()
+    document = roughsql.mine(messy_table(0, 2000, classes=3), target="y").to_dict()
+    held = document["holdout"]["distribution"]
+    assert held == {key: round(count / 5) for key, count in document["distribution"].items()}
+    assert sum(rule["holdout"]["covered"] for rule in document["rules"]) == sum(held.values())
+
+
+def test_nothing_is_held_out_if_one_of_two_classes_is_too_small():
+    table = pa.table({"x": np.arange(3000) % 100, "y": np.arange(3000) % 100 == 0})
+    assert "Nothing was held out" in roughsql.mine(table, target="y").render()
+
+
+def test_held_out_rows_never_choose_a_rule_or_a_decision():
+    table = messy_table(1, 3000).append_column("late", pa.array(np.arange(3000) >= 1500))
+    alone = roughsql.mine(table.slice(0, 1500), target="y", exclude="late", holdout=0)
+    labels = table["y"].to_pylist()[:1500] + ["c0"] * 1500
+    spoilt = table.set_column(4, "y", pa.array(labels))
+    model = roughsql.mine(spoilt, target="y", exclude="late", holdout_where="late")
+    assert [rule.text for rule in model.rules] == [rule.text for rule in alone.rules]
+    assert [r.covered - r.holdout.covered for r in model.rules] == [r.covered for r in alone.rules]
+
+
+def test_keys_and_near_unique_text_are_left_out_with_a_note(cli, tmp_path):
+    table = messy_table(0, 400).sort_by("y")
+    table = table.append_column("row", pa.array(range(400)))
+    table = table.append_column("name", pa.array([f"n{index % 390}" for index in range(400)]))
+    pq.write_table(table, tmp_path / "t.parquet")
+    ran = cli("mine", tmp_path / "t.parquet", "--target", "y")
+    assert "row: it is a key" in ran.err and "name: nearly every value differs" in ran.err
+    assert "IF row" not in ran.out
