@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from roughsql.cli.completion import column_names, one_of
-from roughsql.options import flag_of
+from roughsql.options import flag_of, require_choice
 from roughsql.options.formats import MODEL_FORMATS, RESULT_FORMATS
 
 Source = Annotated[
@@ -31,7 +31,13 @@ OptionalTarget = Annotated[str | None, _TARGET]
 
 def _format_option(names: Sequence[str]) -> Any:
     listed = f"{', '.join(names[:-1])} or {names[-1]}. Default: table."
-    return typer.Option(metavar="NAME", help=listed, autocompletion=one_of(names))
+
+    def checked(name: str | None) -> str | None:
+        if name is not None:  # before the work, not after it
+            require_choice("format", name, names)
+        return name
+
+    return typer.Option(metavar="NAME", help=listed, autocompletion=one_of(names), callback=checked)
 
 
 Format = Annotated[str, _format_option(RESULT_FORMATS)]

@@ -68,7 +68,7 @@ def folds(table: DecisionTable, options: ValidationOptions) -> list[DecisionTabl
         for fold in range(1, count + 1)
     ]
     return [
-        replace(whole, split=sql.Split(drawn, exp.Paren(this=end - start)))
+        replace(whole, split=sql.Split(drawn, sql.difference(end, start)))
         for start, end in pairwise([names.number(0), *ends])
     ]
 
@@ -108,5 +108,5 @@ def _limits(
 def _below(table: DecisionTable, limits: Sequence[int], options: ValidationOptions) -> exp.Expr:
     limit = sql.by_class(table.label_literals, limits)
     if options.holdout_by:
-        return sql.flag(exp.LT(this=names.ref("u"), expression=limit))
+        return sql.whole_rows_below(limit)
     return sql.share_of(names.ref("u"), limit, table.weighted)

@@ -123,3 +123,12 @@ def draw_quantiles(rows: exp.Expr, share: float) -> exp.Select:
 def flag(test: exp.Expr) -> exp.Expr:
     """A row's whole weight where the test holds."""
     return case([(test, ref("w"))], number(0))
+
+
+def whole_rows_below(limit: exp.Expr) -> exp.Expr:
+    """A row's whole weight where its draw `u` is below the limit."""
+    return flag(exp.LT(this=ref("u"), expression=limit))
+
+
+def difference(more: exp.Expr, less: exp.Expr) -> exp.Expr:
+    return exp.Paren(this=exp.Sub(this=more, expression=less))
