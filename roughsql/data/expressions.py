@@ -8,7 +8,7 @@ from sqlglot import exp
 from roughsql.model.condition import Cell, Condition, Interval
 from roughsql.model.feature import Column, Feature
 from roughsql_sql import features as sql
-from roughsql_sql import names, nodes, statements
+from roughsql_sql import forms, names, nodes, statements
 from roughsql_sql.predicates import any_tuple, predicate, within
 
 # NaN fails these as NULL does, so they need no guard against it.
@@ -30,12 +30,16 @@ def feature_value(feature: Feature, dialect: str, nan_as_null: bool = True) -> e
     """What a rule tests, in a type that compares alike on every engine."""
     column = feature.column
     value = column_value(column, dialect)
-    if column.type == "real" or (column.type == "text" and column.stored not in _PLAIN_TEXT):
+    if "COLLATE" in column.stored:
+        value = forms.exact_text(dialect, value)
+    elif column.type == "real" or (column.type == "text" and column.stored not in _PLAIN_TEXT):
         value = names.cast(value, column.type)
     if column.type == "timestamptz":
-        value = sql.local_time(dialect, value, feature.timezone or "UTC")
+        value = forms.local_time(dialect, value, feature.timezone or "UTC")
     if nan_as_null and column.type in ("float", "real"):
         value = sql.without_nan(dialect, value)
+    if nan_as_null and column.type == "decimal":
+        value = forms.decimal_without_nan(dialect, value)
     return value
 
 

@@ -28,6 +28,8 @@ class Relation:
     key: exp.Expr | None = None
     # False where the rows' order is known to be a matter of chance.
     steady: bool = True
+    # How SQL must name it, where that is not as the user typed it.
+    name: str | None = None
 
 
 class Engine(Protocol):

@@ -28,8 +28,3 @@ def without_nan(dialect: str, value: exp.Expr) -> exp.Expr:
     if dialect in ("bigquery", "trino"):  # NaN is not equal to itself there
         return case([(exp.IsNan(this=value), exp.Null())], value)
     return exp.Nullif(this=value, expression=cast(string("NaN"), "float"))
-
-
-def local_time(dialect: str, instant: exp.Expr, timezone: str) -> exp.Expr:
-    """The wall-clock time of an instant in a zone, whatever the connection's own zone."""
-    return exp.Paren(this=exp.AtTimeZone(this=instant, zone=string(timezone)))

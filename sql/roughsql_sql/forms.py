@@ -40,9 +40,31 @@ def draw(dialect: str, keys: Sequence[exp.Expr], salt: int) -> exp.Expr:
 def exact_text(dialect: str, value: exp.Expr) -> exp.Expr:
     """A value as text that equals only itself, whatever its column's type and collation."""
     text = cast(value, "text")
-    if dialect == "postgres":
-        return exp.Collate(this=text, expression=identifier("C"))
+    if dialect in ("duckdb", "postgres"):
+        return exp.Paren(this=exp.Collate(this=text, expression=identifier("C")))
     return text
+
+
+def decimal_without_nan(dialect: str, value: exp.Expr) -> exp.Expr:
+    """NaN as NULL. Only PostgreSQL's decimals can hold it."""
+    return exp.Nullif(this=value, expression=string("NaN")) if dialect == "postgres" else value
+
+
+def local_time(dialect: str, instant: exp.Expr, timezone: str) -> exp.Expr:
+    """The wall-clock time of an instant in a zone, whatever the connection's own zone."""
+    zone = string(timezone)
+    if dialect == "spark":
+        # A cast would go through the session's zone, in which an hour comes twice each autumn.
+        since = [exp.Var(this="MICROSECOND"), call("UNIX_MICROS", instant)]
+        utc = call("TIMESTAMPADD", *since, literal("1970-01-01", "timestamp"))
+        return utc if timezone == "UTC" else call("CONVERT_TIMEZONE", string("UTC"), zone, utc)
+    if dialect == "bigquery":
+        return call("DATETIME", instant, zone)
+    if dialect == "snowflake":
+        return cast(call("CONVERT_TIMEZONE", zone, instant), "timestamp")
+    if dialect == "trino":
+        return cast(call("AT_TIMEZONE", instant, zone), "timestamp")
+    return exp.Paren(this=exp.AtTimeZone(this=instant, zone=zone))
 
 
 def position(dialect: str, value: exp.Expr, values: Sequence[Value], type: str) -> exp.Expr:

@@ -41,15 +41,15 @@ def open_source(
             yield opened
         except EngineError as error:
             name = source if isinstance(source, str | os.PathLike) else "the table"
-            raise RoughsqlError(
-                f"Could not read {name}: {error} Check that it is whole, and as it was written."
-            ) from error
+            whole = "Check that it is whole, and as it was written."
+            remedy = whole if db is None else "Check the source, and any SQL in the options."
+            raise RoughsqlError(f"Could not read {name}: {error} {remedy}") from error
 
 
 def _in_database(engine: Engine, text: str) -> Source:
     relation = engine.open(text)
     columns = tuple(engine.describe(nodes.everything(relation.node)))
-    origin = Origin(text, engine.dialect, tuple(each.name for each in columns), table=text)
+    origin = Origin(text, engine.dialect, tuple(each.name for each in columns), table=relation.name or text)
     return Source(engine, relation, columns, origin)
 
 

@@ -156,7 +156,8 @@ class PostgreSQL:
             raise RoughsqlError(f"The database has no table or view {source!r}. {known}")
         name, kind, has_children = found
         addressed = kind in _STORED_KINDS and self._one_snapshot
-        return Relation(names.table(name), sql.row_address(has_children) if addressed else None)
+        key = sql.row_address(has_children) if addressed else None
+        return Relation(names.table(name), key, name=name)
 
     def _find(self, name: exp.Table) -> tuple[Any, ...] | None:
         return next(iter(self._ask(sql.find_relation(name))), None)

@@ -33,7 +33,7 @@ _TYPES: dict[str, tuple[Type, str]] = {
     "timestamptz": ("timestamptz", "timestamp[us]"),
     "bytea": ("other", "binary"),
 }
-COLLATABLE = ("TEXT", "VARCHAR")
+COLLATABLE = ("TEXT", "VARCHAR", "BPCHAR", "CITEXT")
 _ENDS_OF_TIME: dict[str, tuple[date, date]] = {
     "date": (date.min, date.max),
     "timestamp": (datetime.min, datetime.max),

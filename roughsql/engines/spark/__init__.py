@@ -83,7 +83,8 @@ class Spark:
     def open(self, source: str) -> Relation:
         node = parse_source(source, self.dialect)
         if _is_path(source):
-            return Relation(sql.parquet(source))
+            files = sql.parquet(source)
+            return Relation(files, name=files.sql(self.dialect))
         if isinstance(node, exp.Table):
             with session.translated():
                 if not self.session.catalog.tableExists(node.sql(self.dialect)):
