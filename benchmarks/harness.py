@@ -1,5 +1,6 @@
 """Times whole processes side by side, and keeps generated tables and peers' environments."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -37,6 +38,9 @@ def run_once(command):
 
 def side_by_side(commands, repeats=3):
     """The median timing of each named command. They take turns, so that drift hits all alike."""
+    # An ordinary install has its bytecode compiled, and a checkout may not.
+    for package in ("roughsql", "sql"):
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     runs = {name: [] for name in commands}
     for _ in range(repeats):
         for name, command in commands.items():

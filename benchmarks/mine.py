@@ -19,7 +19,8 @@ def compare(path, repeats=3):
     commands = {
         "roughsql mine": [*ROUGHSQL, "mine", path, "--target", "class"],
         "roughsql.mine()": [sys.executable, "-c", in_python, path],
-        PEER: lightgbm(path),
+        PEER: [*lightgbm(path), "--pandas"],
+        "the same, loaded as Arrow dictionaries": lightgbm(path),
     }
     timings = side_by_side(commands, repeats)
     report(timings["roughsql mine"].output.splitlines()[0], timings, PEER)

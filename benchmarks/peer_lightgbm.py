@@ -3,8 +3,15 @@
 import sys
 
 import lightgbm
+import pandas
 import pyarrow.csv
 import pyarrow.parquet
+
+
+def load_with_pandas(path):
+    """As most people would write it."""
+    frame = pandas.read_csv(path) if path.endswith(".csv") else pandas.read_parquet(path)
+    return frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
 
 
 def load(path):
@@ -27,4 +34,4 @@ def fit(frame):
 
 
 if __name__ == "__main__":
-    print(fit(load(sys.argv[1])).num_trees(), "tree")
+    print(fit((load_with_pandas if "--pandas" in sys.argv else load)(sys.argv[1])).num_trees(), "tree")

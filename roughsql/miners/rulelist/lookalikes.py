@@ -16,6 +16,8 @@ from roughsql.model.evidence import Alike
 _PER_CONDITION = 3
 # These many classes from each side rule out nearly every feature.
 _GLANCE = 200
+# Fewer sampled rows agree by chance, and would cost a scan of the whole table for nothing.
+_LEAST_SAMPLED = 20
 _CODES = 256
 _LONGEST_SET = 3
 
@@ -42,7 +44,8 @@ def lookalikes(
 def _separating(
     books: Sequence[Codebook], classes: Classes, inside: NDArray[np.intp], outside: NDArray[np.intp]
 ) -> Iterator[Condition]:
-    if not len(inside) or not len(outside):
+    least = _LEAST_SAMPLED if classes.scale.max() > 1 else 1
+    if min(classes.count[inside].sum(), classes.count[outside].sum()) < least:
         return
     glances = [side[:: len(side) // _GLANCE + 1] for side in (inside, outside)]
     one, other = (_codes_present(classes.codes[:, glance]) for glance in glances)
