@@ -1,13 +1,21 @@
 """The errors that a user can cause, each with its remedy in the message."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 _LISTED = 8
+_SECRET = re.compile(
+    r"(://[^\s:/@]*:)\S*(?=@)|\b((?:password|pwd|token)=)(?:'[^']*'|[^\s;&]+)", re.I
+)
 
 
 class RoughsqlError(Exception):
     """Something in the input or the options must change."""
+
+    def __init__(self, message: str) -> None:
+        # A database's address may have been typed in the place of any name that is repeated here.
+        super().__init__(_SECRET.sub(r"\1\2***", message))
 
 
 class EngineError(RoughsqlError):

@@ -37,6 +37,7 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "engines(*names): run `database` on only these engines")
     config.addinivalue_line("markers", f"spark_cases(n): cases to run on Spark, not {_SPARK_CASES}")
+    config.addinivalue_line("filterwarnings", "ignore:PySpark does not yet fully support pandas")
     if unknown := set(_chosen(config) or ()) - set(ENGINES):
         raise pytest.UsageError(f"--engines takes all or {','.join(ENGINES)}, not {unknown}")
 

@@ -6,15 +6,17 @@ from typing import Any
 from msgspec.structs import replace
 
 from roughsql.api.model import Model
+from roughsql.data.into import find_destination, write_records
 from roughsql.data.readers import open_source
 from roughsql.data.splits import hold_out
 from roughsql.data.table import decision_table
 from roughsql.data.target import check_classes, find_target
-from roughsql.export.facts import to_plain
+from roughsql.export.facts import Rules, to_plain
 from roughsql.files import PathLike, check_output
 from roughsql.miners.policy import choose_policy
 from roughsql.notes import note, progress
 from roughsql.options import Options, commands
+from roughsql.options.into import IntoOptions
 from roughsql.options.mining import MiningOptions, ValidationOptions
 from roughsql.scoring.fit import fit
 from roughsql.scoring.seen import survey
@@ -35,6 +37,7 @@ def mine(source: Any, target: str, *, out: PathLike | None = None, **options: An
     with open_source(source, given) as opened:
         if out is not None:
             check_output(out, opened.files)
+        destination = find_destination(opened, given)
         table = decision_table(opened, find_target(opened, target), given)
         check_classes(table.target, dict(zip(table.labels, table.counts, strict=True)))
         policy = choose_policy(table, mining)
@@ -46,6 +49,8 @@ def mine(source: Any, target: str, *, out: PathLike | None = None, **options: An
             found = replace(found, sizes=trade_sizes(found, split, policy, given))
         progress.step("Noting the values seen", 0.9, 1.0)
         found = replace(found, features=survey(table, found.features), options=_recorded(given))
+        if destination:
+            write_records(opened, destination, Rules(found).records())
     note_left_out(found.left_out)
     model = Model(found, opened.files)
     if out is not None:
@@ -62,7 +67,8 @@ def note_left_out(left_out: dict[str, str]) -> None:
 
 def _recorded(given: Options) -> dict[str, Any]:
     """The options that shaped the rules. Those of the engine do not, and may hold a password."""
-    groups: list[Any] = [given[each] for each in commands.MINE if each not in commands.SOURCE]
+    others = (*commands.SOURCE, IntoOptions)
+    groups: list[Any] = [given[each] for each in commands.MINE if each not in others]
     return {
         field.name.rstrip("_"): to_plain(_listed(value))
         for group in groups

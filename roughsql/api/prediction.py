@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
+from roughsql.data.into import find_destination, write_table
 from roughsql.data.readers import open_source
 from roughsql.data.source import Source
 from roughsql.data.writing import file_options, write_rows
@@ -37,9 +38,13 @@ def predict(
     if out is not None:
         file_options(check_output(out, inputs))
     with predicted(model, source, options) as (opened, query):
-        if out is None:
+        destination = find_destination(opened, Options(options, *commands.PREDICT))
+        if out is None and destination is None:
             return opened.engine.stream(query).read_all()
-        write_rows(opened.engine, query, out, opened.files)
+        if out is not None:
+            write_rows(opened.engine, query, out, opened.files)
+        if destination:
+            write_table(opened, destination, query)
         return None
 
 

@@ -33,11 +33,12 @@ def predict(
     Examples:
       roughsql predict model.json march.parquet --out scored.parquet
       roughsql predict model.json march.csv --keep order_id --explain
+      roughsql predict model.json orders --db postgresql://me@host/shop --into scored
     """
     from roughsql.api.prediction import predicted
     from roughsql.cli.rows import printed_rows
 
-    if out is not None:
+    if out is not None or "into" in options:
         roughsql.predict(model, source, out=out, **options)
         return
     loaded = roughsql.load(model)

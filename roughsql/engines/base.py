@@ -6,7 +6,7 @@ import secrets
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
@@ -30,6 +30,14 @@ class Relation:
     steady: bool = True
     # How SQL must name it, where that is not as the user typed it.
     name: str | None = None
+
+
+@dataclass(frozen=True)
+class Destination:
+    """A name for a lasting table, and what holds it now. "other" is a view or the like."""
+
+    table: exp.Table
+    holds: Literal["nothing", "table", "source", "other"]
 
 
 class Engine(Protocol):
@@ -63,6 +71,12 @@ class Engine(Protocol):
 
     def drop(self, table: exp.Expr) -> None:
         """Release what `materialize` or `upload` returned."""
+
+    def destination(self, name: exp.Table, source: exp.Expr) -> Destination:
+        """Get ready to write under a name, and find whether `source` reads what holds it."""
+
+    def create(self, destination: Destination, query: exp.Query) -> None:
+        """Write a lasting table in place of any there, whole or not at all. It ends the run."""
 
     def close(self) -> None:
         """Drop what is left. A connection that the user opened stays open."""

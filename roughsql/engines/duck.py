@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 from sqlglot import exp
 
-from roughsql.engines.base import Relation, parse_source, render, temporary_name
+from roughsql.engines.base import Destination, Relation, parse_source, render, temporary_name
 from roughsql.errors import EngineError, RoughsqlError, suggest
 from roughsql.model.feature import Column, Type
 from roughsql.notes import progress
@@ -51,7 +51,9 @@ class DuckDB:
         self._frames: set[str] = set()
         self._spill: Path | None = None
         self.borrowed = isinstance(options.db, duckdb.DuckDBPyConnection)
+        self._path = None if self.borrowed or not options.db else Path(options.db).expanduser()
         self.connection = options.db if self.borrowed else self._connect(options)
+        self._attach(writable=False)
 
     def _connect(self, options: EngineOptions) -> duckdb.DuckDBPyConnection:
         # Left alone, DuckDB spills into the current folder or beside the database.
@@ -61,8 +63,7 @@ class DuckDB:
             config["threads"] = options.threads
         if options.memory_limit:
             config["memory_limit"] = options.memory_limit
-        path = options.db and Path(options.db).expanduser()
-        if path and not path.is_file():
+        if self._path and not self._path.is_file():
             raise RoughsqlError(f"There is no database file {options.db}. Check the path in --db.")
         try:
             connection = duckdb.connect(config=config)
@@ -71,18 +72,21 @@ class DuckDB:
                 f"--memory-limit takes a size such as 2GB, not {options.memory_limit!r}."
             ) from error
         connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
-        if path:
-            try:
-                for statement in statements.attach_read_only(str(path), path.stem):
-                    connection.execute(render(statement, self.dialect))
-            except duckdb.Error as error:
-                connection.close()
-                raise RoughsqlError(
-                    f"Could not open {options.db}: {_reason(error)} Check that it is a DuckDB "
-                    "file, and that no other program is writing to it."
-                ) from error
         progress.query_share = lambda: max(0.0, connection.query_progress()) / 100
         return connection
+
+    def _attach(self, writable: bool) -> None:
+        if self._path is None:
+            return
+        try:
+            for statement in statements.attach(str(self._path), self._path.stem, writable):
+                self.connection.execute(render(statement, self.dialect))
+        except duckdb.Error as error:
+            self.close()
+            raise RoughsqlError(
+                f"Could not open {self._path}: {_reason(error)} Check that it is a DuckDB file, "
+                f"and that no other program {'has it open' if writable else 'is writing to it'}."
+            ) from error
 
     def run(self, query: exp.Query) -> list[tuple[Any, ...]]:
         with self._running(query) as sql:
@@ -155,6 +159,29 @@ class DuckDB:
             self._tables.remove(table.name)
             self.execute(statements.drop(names.table(table.name)))
 
+    def destination(self, name: exp.Table, source: exp.Expr) -> Destination:
+        self._attach(writable=True)
+        name = statements.in_exact_case(name)
+        places = self.run(statements.table_places())
+        found = _meant(name, places)
+        if not found:
+            return Destination(name, "nothing")
+        with self._running(nodes.everything(source), show=False) as sql:
+            read = self.connection.get_table_names(sql, qualified=True)  # through views too
+        # Within a view, a bare name may mean a table of the view's own schema.
+        exact = isinstance(source, exp.Table) and all(
+            place[3] == "BASE TABLE" for place in _meant(source, places)
+        )
+        tables = [each for text in read for each in statements.tables_named(text, self.dialect)]
+        if any(found & _meant(each, places, anywhere=not exact) for each in tables):
+            return Destination(name, "source")
+        return Destination(
+            name, "table" if {each[3] for each in found} == {"BASE TABLE"} else "other"
+        )
+
+    def create(self, destination: Destination, query: exp.Query) -> None:
+        self.execute(statements.create(destination.table, query, destination.holds == "table"))
+
     def close(self) -> None:
         if self._spill is None:
             for name in [*self._tables, *self._frames]:
@@ -175,6 +202,24 @@ class DuckDB:
         sql = render(statement, self.dialect, self._show_sql and show)
         with _translated():
             yield sql
+
+
+def _meant(
+    name: exp.Table, places: list[tuple[Any, ...]], anywhere: bool = False
+) -> set[tuple[Any, ...]]:
+    """The rows of `table_places` that a name may mean. `anywhere` lets a bare one mean any."""
+    *within, last = (part.name.lower() for part in name.parts)
+
+    def matches(place: tuple[Any, ...]) -> bool:
+        catalog, schema, table, _, current, default = (each.lower() for each in place)
+        near = anywhere or catalog == "temp" or (catalog, schema) == (current, default)
+        qualified = within in ([catalog, schema], [schema]) or (within, schema) == (
+            [catalog],
+            "main",
+        )
+        return bool(table == last and (qualified if within else near))
+
+    return set(filter(matches, places))
 
 
 def is_steady(plan: str) -> bool:

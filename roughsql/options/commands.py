@@ -1,6 +1,7 @@
 """The option groups that each command takes."""
 
 from roughsql.options.engine import EngineOptions
+from roughsql.options.into import IntoOptions
 from roughsql.options.mining import MiningOptions, ValidationOptions
 from roughsql.options.output import AddedOptions, ExportOptions
 from roughsql.options.reading import ReadingOptions
@@ -8,7 +9,7 @@ from roughsql.options.table import ColumnOptions, RowOptions
 
 SOURCE = (ReadingOptions, EngineOptions)
 TABLE = (ColumnOptions, RowOptions, *SOURCE)
-MINE = (MiningOptions, ValidationOptions, *TABLE)
+MINE = (MiningOptions, ValidationOptions, *TABLE, IntoOptions)
 SHOW = (ExportOptions, AddedOptions)
-PREDICT = (AddedOptions, *SOURCE)
+PREDICT = (AddedOptions, *SOURCE, IntoOptions)
 EVALUATE = (RowOptions, *SOURCE)

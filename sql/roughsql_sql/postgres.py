@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sqlglot import exp
 
-from roughsql_sql.names import cast, column, identifier, named, number, ref, string, table
+from roughsql_sql.names import cast, column, named, number, ref, string, table
 from roughsql_sql.nodes import all_of, call, case, everything, relation, select
 
 
@@ -25,7 +25,7 @@ def set_for_transaction(settings: Mapping[str, str]) -> exp.Select:
 
 
 def find_relation(name: exp.Table) -> exp.Select:
-    """The name as the server would write it, its kind, and whether it has child tables.
+    """The name as the server would write it, its kind, and whether it has children or a parent.
 
     A foreign child makes its parent's kind foreign too.
     """
@@ -34,8 +34,17 @@ def find_relation(name: exp.Table) -> exp.Select:
     below = exp.In(this=ref("oid"), query=exp.Subquery(this=everything(ancestors)))
     foreign = exp.Exists(this=select([number(1)], table("pg_catalog.pg_foreign_table"), below))
     kind = case([(foreign, string("f"))], cast(ref("relkind"), "text"))
-    found = exp.EQ(this=ref("oid"), expression=call("TO_REGCLASS", string(name.sql("postgres"))))
-    return select([written, kind, ref("relhassubclass")], table("pg_catalog.pg_class"), found)
+    inherits = exp.EQ(this=ref("inhrelid"), expression=ref("oid"))
+    child = exp.Exists(this=select([number(1)], table("pg_catalog.pg_inherits"), inherits))
+    columns = [written, kind, ref("relhassubclass"), child]
+    return select(columns, table("pg_catalog.pg_class"), _is_named(name))
+
+
+def schema_of(name: exp.Table) -> exp.Select:
+    """The schema in which a name is found."""
+    space = select([ref("relnamespace")], table("pg_catalog.pg_class"), _is_named(name))
+    own = exp.EQ(this=ref("oid"), expression=exp.Subquery(this=space))
+    return select([cast(ref("nspname"), "text")], table("pg_catalog.pg_namespace"), own)
 
 
 def relation_names() -> exp.Select:
@@ -96,9 +105,8 @@ def explain(query: exp.Query) -> exp.Expr:
     return exp.Command(this="EXPLAIN (VERBOSE, FORMAT JSON)", expression=query.sql("postgres"))
 
 
-def rename(old: exp.Table, name: str) -> exp.Expr:
-    action = exp.AlterRename(this=exp.Table(this=identifier(name)))
-    return exp.Alter(this=old, kind="TABLE", actions=[action])
+def _is_named(name: exp.Table) -> exp.Expr:
+    return exp.EQ(this=ref("oid"), expression=call("TO_REGCLASS", string(name.sql("postgres"))))
 
 
 def _as(value: exp.Expr, type: str) -> exp.Expr:

@@ -18,3 +18,7 @@ def cache(name: exp.Table, query: exp.Query) -> exp.Expr:
 
 def parquet(path: str) -> exp.Table:
     return exp.Table(this=identifier(path), db=exp.to_identifier("parquet"))
+
+
+def explain(query: exp.Query) -> exp.Expr:
+    return exp.Command(this="EXPLAIN EXTENDED", expression=query.sql("spark"))

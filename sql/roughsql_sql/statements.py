@@ -1,12 +1,13 @@
 """Statements that make, describe and drop tables, and the parsing of a user's own SQL."""
 
 import re
+from collections.abc import Sequence
 
 import sqlglot
 from sqlglot import exp
 
 from roughsql_sql.names import identifier, number, ref, table
-from roughsql_sql.nodes import everything, ordering, select, window
+from roughsql_sql.nodes import call, everything, ordering, select, window
 
 
 def create_temporary(name: exp.Table, query: exp.Query) -> exp.Expr:
@@ -22,18 +23,30 @@ def drop(name: exp.Table, kind: str = "TABLE") -> exp.Expr:
     return exp.Drop(tables=[name], kind=kind, exists=True)
 
 
-def attach_read_only(path: str, name: str) -> list[exp.Expr]:
+def attach(path: str, name: str, writable: bool) -> list[exp.Expr]:
     """Make a DuckDB file the current database, under a name that is not one of DuckDB's own."""
     alias = identifier(
         f"{name}_db" if name.lower() in ("main", "memory", "system", "temp") else name
     )
     file = exp.Alias(this=exp.Literal.string(path), alias=alias)
-    read_only = exp.AttachOption(this=exp.Var(this="READ_ONLY"))
-    return [exp.Attach(this=file, expressions=[read_only]), exp.Use(this=exp.Table(this=alias))]
+    mode = exp.AttachOption(this=exp.Var(this="READ_WRITE" if writable else "READ_ONLY"))
+    return [
+        exp.Use(this=table("memory")),
+        exp.Detach(this=alias.copy(), exists=True),
+        exp.Attach(this=file, expressions=[mode]),
+        exp.Use(this=exp.Table(this=alias)),
+    ]
 
 
 def table_kinds() -> exp.Select:
     return select([ref("table_name"), ref("table_type")], table("information_schema.tables"))
+
+
+def table_places() -> exp.Select:
+    """Every table and view, then the current database and schema."""
+    columns = [ref(f"table_{each}") for each in ("catalog", "schema", "name", "type")]
+    current = [call("CURRENT_DATABASE"), call("CURRENT_SCHEMA")]
+    return select([*columns, *current], table("information_schema.tables"))
 
 
 def arrival_order() -> exp.Expr:
@@ -71,5 +84,48 @@ def parse_expression(text: str, dialect: str) -> exp.Expr:
 
 def in_exact_case(name: exp.Table) -> exp.Table:
     """The name with every part quoted, so that no engine folds its letters."""
-    parts = {key: identifier(part.name) for key, part in name.args.items() if part}
-    return exp.Table(**parts)
+    return _table_of([identifier(part.name) for part in name.parts])
+
+
+def is_table_name(text: str) -> bool:
+    """Whether a user's text could name a new table, and is not a query or a file."""
+    looks_like_file = re.search(r"^[^\"`]*(/|\.(parquet|csv|tsv|json)$)", text, re.IGNORECASE)
+    return bool(text.strip()) and not (is_query(text) or looks_like_file or "{{" in text)
+
+
+def as_engine_reads(name: exp.Table, dialect: str) -> exp.Table:
+    """The name with its letters folded as the engine would, and quoted in case it is reserved."""
+    folds = sqlglot.Dialect.get_or_raise(dialect).normalize_identifier
+    folded = _table_of([folds(part.copy()) for part in name.parts])
+    return in_exact_case(folded)
+
+
+def beside(name: exp.Table, other: str) -> exp.Table:
+    """Another name in the same schema."""
+    sibling = name.copy()
+    sibling.set("this", identifier(other))
+    return sibling
+
+
+def in_schema(name: exp.Table, schema: str) -> exp.Table:
+    return _table_of([identifier(schema), name.this])
+
+
+def rename(old: exp.Table, new: exp.Table) -> exp.Expr:
+    return exp.Alter(this=old, kind="TABLE", actions=[exp.AlterRename(this=new)])
+
+
+def tables_in(source: exp.Expr) -> list[exp.Table]:
+    """The names that a source reads from, without their aliases."""
+    found = (each for each in source.find_all(exp.Table) if isinstance(each.this, exp.Identifier))
+    return [_table_of(each.parts) for each in found]
+
+
+def tables_named(text: str, dialect: str) -> list[exp.Table]:
+    """The table in a piece of a FROM clause, such as `sales.orders AS o`."""
+    return tables_in(sqlglot.parse_one("FROM " + text, dialect=dialect, into=exp.From))
+
+
+def _table_of(parts: Sequence[exp.Expr]) -> exp.Table:
+    copies = (part.copy() for part in reversed(parts))
+    return exp.Table(**dict(zip(("this", "db", "catalog"), copies, strict=False)))

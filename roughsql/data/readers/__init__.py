@@ -49,7 +49,9 @@ def open_source(
 def _in_database(engine: Engine, text: str) -> Source:
     relation = engine.open(text)
     columns = tuple(engine.describe(nodes.everything(relation.node)))
-    origin = Origin(text, engine.dialect, tuple(each.name for each in columns), table=relation.name or text)
+    origin = Origin(
+        text, engine.dialect, tuple(each.name for each in columns), table=relation.name or text
+    )
     return Source(engine, relation, columns, origin)
 
 

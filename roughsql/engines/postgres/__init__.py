@@ -14,7 +14,14 @@ from msgspec.structs import replace
 from psycopg.rows import tuple_row
 from sqlglot import exp
 
-from roughsql.engines.base import Relation, content, parse_source, render, temporary_name
+from roughsql.engines.base import (
+    Destination,
+    Relation,
+    content,
+    parse_source,
+    render,
+    temporary_name,
+)
 from roughsql.engines.postgres import connecting, values
 from roughsql.errors import RoughsqlError, suggest
 from roughsql.model.feature import Column
@@ -80,7 +87,8 @@ class PostgreSQL:
             sql.session_facts([*_FACTS, *settings])
         )
         self._settings_before = dict(zip(settings, before, strict=True))
-        self._temporary = may_create and read_only == "off"
+        self._read_only = read_only == "on"
+        self._temporary = may_create and not self._read_only
         self._one_snapshot = isolation in ("repeatable read", "serializable")
         self._execute(sql.set_for_transaction(settings))
 
@@ -154,7 +162,7 @@ class PostgreSQL:
         if found is None:
             known = suggest(source, sorted(name for (name,) in self._ask(sql.relation_names())))
             raise RoughsqlError(f"The database has no table or view {source!r}. {known}")
-        name, kind, has_children = found
+        name, kind, has_children, _ = found
         addressed = kind in _STORED_KINDS and self._one_snapshot
         key = sql.row_address(has_children) if addressed else None
         return Relation(names.table(name), key, name=name)
@@ -209,6 +217,46 @@ class PostgreSQL:
             # After an error, the rollback drops it.
             if self.connection.info.transaction_status == psycopg.pq.TransactionStatus.INTRANS:
                 self._execute(statements.drop(names.table(table.name)))
+
+    def destination(self, name: exp.Table, source: exp.Expr) -> Destination:
+        if self._read_only:
+            raise RoughsqlError(
+                "--into cannot write through a read-only connection. "
+                "Connect to the primary server, or give --out for a file."
+            )
+        name = statements.as_engine_reads(name, self.dialect)
+        found = self._find(name)
+        if found is None:
+            return Destination(name, "nothing")
+        # If the source reads it through a view, the server itself refuses to drop it.
+        if any(self._find(each) == found for each in statements.tables_in(source)):
+            return Destination(name, "source")
+        _, kind, has_children, has_parent = found
+        ordinary = kind == "r" and not has_children and not has_parent
+        [(schema,)] = self._ask(sql.schema_of(name))
+        placed = statements.in_schema(name, schema)
+        return Destination(placed, "table" if ordinary and "pg_temp" not in schema else "other")
+
+    def create(self, destination: Destination, query: exp.Query) -> None:
+        name = destination.table
+        if destination.holds == "table":
+            # Built aside, so that readers of the old table wait only for the swap.
+            new = statements.beside(name, temporary_name())
+            self._execute(statements.create(new, query))
+            self._execute(statements.drop(name))
+            self._execute(statements.rename(new, name))
+        else:
+            self._execute(statements.create(name, query))
+        self._commit()
+
+    def _commit(self) -> None:
+        """Keep what `create` wrote, and nothing else."""
+        for name in list(self._tables):
+            self.drop(names.table(name))
+        self._execute(sql.set_for_transaction(self._settings_before), show=False)
+        self._transaction.force_rollback = False
+        with connecting.translated(self.connection):
+            self._exit.close()
 
     def close(self) -> None:
         with suppress(psycopg.Error, RoughsqlError):  # a lost connection has left nothing

@@ -18,7 +18,7 @@ _REMEDIES = {
     "42501": "Ask the owner to grant it, or connect as another role.",
     "25006": "Connect to the primary server, with a role that may write.",
     "25P02": "Roll the connection back first.",
-    "2BP01": "Drop those first, or give --into another name.",
+    "2BP01": "A view or a key needs it. Give --into another name.",
     "57014": "Raise statement_timeout if that stopped it, or narrow the rows with --where.",
     "55P03": "Run this again when the lock is free.",
     "40": "Run this again. On a replica, hot_standby_feedback = on prevents it.",

@@ -14,10 +14,18 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructField
 from sqlglot import exp
 
-from roughsql.engines.base import Relation, content, parse_source, render, temporary_name
+from roughsql.engines.base import (
+    Destination,
+    Relation,
+    content,
+    parse_source,
+    render,
+    temporary_name,
+)
 from roughsql.engines.spark import session
-from roughsql.errors import RoughsqlError, suggest
+from roughsql.errors import EngineError, RoughsqlError, suggest
 from roughsql.model.feature import Column, Type
+from roughsql.notes import note
 from roughsql.options.engine import EngineOptions
 from roughsql_sql import keys, names, nodes, statements
 from roughsql_sql import spark as sql
@@ -72,7 +80,7 @@ class Spark:
     def stream(self, query: exp.Query) -> pa.RecordBatchReader:
         return self._fetch(query).to_reader()
 
-    def _fetch(self, query: exp.Query) -> pa.Table:
+    def _fetch(self, query: exp.Expr) -> pa.Table:
         with self._running(query) as frame:
             return frame.toArrow()
 
@@ -120,8 +128,8 @@ class Spark:
     def materialize(self, query: exp.Query) -> exp.Table:
         table = names.table(temporary_name())
         self._views.append(table.name)
-        with self._running(sql.cache(table, query)):
-            return table
+        self._execute(sql.cache(table, query))
+        return table
 
     def upload(self, table: pa.Table) -> exp.Table:
         schema = from_arrow_schema(table.schema, prefer_timestamp_ntz=True)
@@ -138,6 +146,53 @@ class Spark:
             self._views.remove(table.name)
             with session.translated():
                 self.session.catalog.dropTempView(table.name)
+
+    def destination(self, name: exp.Table, source: exp.Expr) -> Destination:
+        name = statements.in_exact_case(name)
+        text = name.sql(self.dialect)
+        with self._running(nodes.everything(source), show=False) as frame:
+            if not self.session.catalog.tableExists(text):
+                return Destination(name, "nothing")
+            found = self.session.catalog.getTable(text)
+            if found.tableType not in ("MANAGED", "EXTERNAL"):
+                return Destination(name, "other")
+            # The analyzed plan names each table in full, also those behind a view.
+            plan = self._fetch(sql.explain(nodes.everything(source)))[0][0].as_py()
+            full_name = ".".join([*(found.namespace or ()), found.name])
+            named = re.search(rf"(?i)\b{re.escape(full_name)}\b", plan.replace("`", ""))
+            shared = set(frame.inputFiles()) & set(self.session.table(text).inputFiles())
+        return Destination(name, "source" if named or shared else "table")
+
+    def create(self, destination: Destination, query: exp.Query) -> None:
+        name, replacing = destination.table, destination.holds == "table"
+        try:
+            self._execute(statements.create(name, query, replacing))
+        except EngineError as error:
+            if not (replacing and "UNSUPPORTED_FEATURE.TABLE_OPERATION" in str(error)):
+                raise
+            self._swap(name, query)
+        if self.session.conf.get("spark.sql.catalogImplementation") == "in-memory":
+            folder = self.session.conf.get("spark.sql.warehouse.dir")
+            note(f"Spark's own catalog ends with its session. Its tables' files stay in {folder}.")
+
+    def _swap(self, name: exp.Table, query: exp.Query) -> None:
+        """Replace a table of plain files, which Spark cannot do in one step."""
+        new, old = (statements.beside(name, temporary_name()) for _ in range(2))
+        try:
+            self._execute(statements.create(new, query))
+            self._execute(statements.rename(name, old))
+            self._execute(statements.rename(new, name))
+        except BaseException:
+            self.session.interruptTag(self._tag)
+            if not self.session.catalog.tableExists(name.sql(self.dialect)):
+                self._execute(statements.rename(old, name))
+            self._execute(statements.drop(new))
+            raise
+        self._execute(statements.drop(old))
+
+    def _execute(self, statement: exp.Expr) -> None:
+        with self._running(statement):
+            pass  # Spark runs a command at once
 
     def close(self) -> None:
         self._exit.close()
