@@ -5,7 +5,9 @@ A count matrix has a row for each equivalence class X and a column for each deci
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -42,8 +44,7 @@ def lower(counts: Counts, beta: Fraction = EXACT) -> Mask:
 
 def upper(counts: Counts, beta: Fraction = EXACT) -> Mask:
     """Whether X is in the upper approximation of Y: |X∩Y| / |X| > 1 - β."""
-    whole = sizes(counts)[:, None]
-    return ~reaches(whole - counts, whole, beta)
+    return _is_possible(counts, sizes(counts)[:, None], beta)
 
 
 def settled(counts: Counts, beta: Fraction = EXACT) -> Mask:
@@ -62,18 +63,16 @@ def dependency(counts: Counts, beta: Fraction = EXACT) -> float:
 
 def decision_power(counts: Counts) -> float:
     """Σ support * confidence over all X and Y. It is also the overall consistency."""
-    return float(_powers(counts).sum() / counts.sum())
+    return float(_power(counts, sizes(counts)[:, None]).sum() / counts.sum())
 
 
 def certainty(counts: Counts) -> float:
-    """Σ_X (|X| / |U|) * (1 / N_X) * Σ_Y support * confidence, where N_X decisions occur in X."""
-    weights = sizes(counts) / np.count_nonzero(counts, axis=1)
-    return float(weights @ _powers(counts) / float(counts.sum()) ** 2)
+    return Cells.of(counts).certainty()
 
 
 def entropy(counts: Counts) -> float:
     """The entropy of the decision given the classes, in bits."""
-    return float((n_log_n(sizes(counts)) - n_log_n(counts).sum(axis=1)).sum() / counts.sum())
+    return float(_bits(counts, sizes(counts)[:, None]).sum() / counts.sum())
 
 
 def information_gain(counts: Counts) -> float:
@@ -105,8 +104,89 @@ def best(*scores: Sequence[float] | NDArray[Any]) -> int:
     return int(tied[0])
 
 
-def _powers(counts: Counts) -> NDArray[np.float64]:
-    """Σ_Y |X∩Y|² / |X| for each class."""
-    real = counts.astype(np.float64)
-    powers: NDArray[np.float64] = np.einsum("xy,xy->x", real, real) / sizes(counts)
-    return powers
+@dataclass(frozen=True)
+class Cells:
+    """A count matrix without its zeros: `rows` of class `owner` have this `decision`.
+
+    The other arrays have an entry for each class. It stands for `times` classes with the same
+    counts, lies in some `group` of classes, and has `marked` rows in a reference positive region.
+    """
+
+    owner: NDArray[Any]
+    decision: NDArray[Any]
+    rows: Counts
+    times: Counts
+    marked: Counts
+    group: NDArray[Any]
+
+    @classmethod
+    def of(cls, counts: Counts) -> "Cells":
+        owner, decision = np.nonzero(counts)
+        none = np.zeros(len(counts), np.int64)
+        return cls(owner, decision, counts[owner, decision], none + 1, none, none)
+
+    @cached_property
+    def sizes(self) -> Counts:
+        return totals(self.owner, self.rows, len(self.times))
+
+    @property
+    def total(self) -> int:
+        return int(self.sizes @ self.times)
+
+    def settled(self, beta: Fraction) -> Mask:
+        found = np.zeros(len(self.times), bool)
+        found[self.owner[reaches(self.rows, self.sizes[self.owner], beta)]] = True
+        return found
+
+    def boundary_rows(self, beta: Fraction) -> int:
+        return int((self.sizes * self.times) @ ~self.settled(beta))
+
+    def moves(self, beta: Fraction) -> tuple[Counts, Counts]:
+        """For each class, its rows that the positive region has lost and gained since marking."""
+        inside = self.settled(beta)
+        return self.marked * self.times * ~inside, (self.sizes - self.marked) * self.times * inside
+
+    def approximations(self, beta: Fraction, decisions: int) -> tuple[Counts, Counts]:
+        """For each decision, the rows in its lower and in its upper approximation."""
+        whole = self.sizes[self.owner]
+        rows = whole * self.times[self.owner]
+        return (
+            totals(self.decision, rows * reaches(self.rows, whole, beta), decisions),
+            totals(self.decision, rows * _is_possible(self.rows, whole, beta), decisions),
+        )
+
+    def impurity(self) -> float:
+        """|U| * (1 - decision power): the weighted Gini impurity, in rows."""
+        return self._sum(self.rows - _power(self.rows, self.sizes[self.owner]))
+
+    def bits(self) -> float:
+        """|U| * the entropy of the decision given the classes."""
+        return self._sum(_bits(self.rows, self.sizes[self.owner]))
+
+    def certainty(self) -> float:
+        """Σ_X (|X| / |U|) * (1 / N_X) * Σ_Y support * confidence; N_X decisions occur in X."""
+        whole, kinds = self.sizes[self.owner], np.bincount(self.owner)[self.owner]
+        return self._sum(whole / kinds * _power(self.rows, whole)) / self.total**2
+
+    def _sum(self, terms: NDArray[Any]) -> float:
+        return float((terms * self.times[self.owner]).sum())
+
+
+def totals(index: NDArray[Any], rows: NDArray[Any], length: int) -> Counts:
+    """The sum of `rows` for each index."""
+    sums = np.zeros(length, np.int64)
+    np.add.at(sums, index, rows)
+    return sums
+
+
+def _is_possible(part: Counts, whole: Counts, beta: Fraction) -> Mask:
+    return ~reaches(whole - part, whole, beta)
+
+
+def _power(part: Counts, whole: Counts) -> NDArray[np.float64]:
+    """|U| * support * confidence."""
+    return part * (part / whole)
+
+
+def _bits(part: Counts, whole: Counts) -> NDArray[np.float64]:
+    return np.asarray(part * np.log2(whole / np.maximum(part, 1)), np.float64)

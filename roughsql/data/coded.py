@@ -1,20 +1,24 @@
 """The decision table with a small whole number in place of each value."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 from sqlglot import exp
 
-from roughsql.data.codebooks import Codebook, Intervals
+from roughsql.data.census import Census
+from roughsql.data.codebooks import Categories, Codebook, Intervals
 from roughsql.data.table import DecisionTable
 from roughsql.data.universe import Universe
 from roughsql.engines.base import Engine
+from roughsql.model.feature import Column, Feature
 from roughsql.model.values import Value
 from roughsql_sql import codes as sql
 from roughsql_sql import names, nodes
 
 # Lookup tables joined in one query. Planners slow down sharply on many more.
 _JOINS = 24
+_CODE = Feature(Column("code", "integer"), ordered=True)
 
 
 @dataclass(frozen=True)
@@ -40,8 +44,8 @@ def encode(
     table: DecisionTable, books: Sequence[Codebook], left_out: dict[str, str], keep: bool = True
 ) -> CodedTable:
     """Code a table's rows. With `keep` they are stored; without, each query codes what it reads."""
-    engine = table.engine
-    rows = coded_rows(engine, labelled_rows(table, books), dict(enumerate(books)))
+    engine, features = table.engine, [book.feature for book in books]
+    rows = coded_rows(engine, labelled_rows(table, features), dict(enumerate(books)))
     universe = Universe(
         engine,
         engine.materialize(rows) if keep else rows,
@@ -54,17 +58,17 @@ def encode(
     return CodedTable(table, tuple(books), left_out, universe)
 
 
-def labelled_rows(table: DecisionTable, books: Sequence[Codebook]) -> exp.Select:
+def labelled_rows(table: DecisionTable, features: Sequence[Feature]) -> exp.Select:
     """The rows with their raw values, and with a code for the decision."""
     dialect, labels = table.engine.dialect, table.labels
     label = sql.value_code(dialect, names.ref("y"), labels, table.target.type, nulls=False)
     weight = names.ref("w") if table.weighted else sql.narrowed(names.number(1), 2)
     columns = [
-        *(names.ref(names.attribute(index)) for index in range(len(books))),
+        *(names.ref(names.attribute(index)) for index in range(len(features))),
         names.named(sql.narrowed(label, len(labels)), "y"),
         names.named(weight, "w"),
     ]
-    return nodes.select(columns, table.rows([book.feature for book in books]))
+    return nodes.select(columns, table.rows(features))
 
 
 def coded_rows(engine: Engine, rows: exp.Select, books: Mapping[int, Codebook]) -> exp.Select:
@@ -83,3 +87,21 @@ def coded_rows(engine: Engine, rows: exp.Select, books: Mapping[int, Codebook]) 
         source = engine.materialize(coded) if start else coded
         coded = sql.looked_up(source, list(columns), dict(lookups[start : start + _JOINS]))
     return coded
+
+
+def merged(
+    table: Universe | Census, books: Mapping[int, Categories], places: Mapping[int, list[int]]
+) -> Universe | Census:
+    """The table with some attributes' codes merged into intervals, which start at these places."""
+    # NULL's code follows all values, and stays apart.
+    cuts = {
+        each: starts + [books[each].distinct] * books[each].nulls for each, starts in places.items()
+    }
+    sizes = {each: len(starts) + 1 for each, starts in cuts.items()}
+    if isinstance(table, Census):
+        codes = {each: np.searchsorted(cuts[each], table.codes[each], "right") for each in cuts}
+        return replace(table, codes={**table.codes, **codes}, sizes={**table.sizes, **sizes})
+    rows = nodes.select([*table.columns(table.attributes), *map(names.ref, "yw")], table.rows)
+    intervals = {each: Intervals(_CODE, False, starts) for each, starts in cuts.items()}
+    rows = coded_rows(table.engine, rows, intervals)
+    return replace(table, rows=rows, sizes={**table.sizes, **sizes})

@@ -3,20 +3,26 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlglot import exp
 
+from roughsql.data.census import Census
 from roughsql.engines.base import Engine
-from roughsql.measures import Counts
+from roughsql.measures import Cells, Counts, totals
 from roughsql_sql import classes as sql
-from roughsql_sql import names
+from roughsql_sql import forms, names, nodes
 
 # From this many rows, a GROUP BY for each column beats one over a row for each cell.
 TALL = 20_000
 _BRANCHES = 64
+# Up to this many classes are few enough to fetch with their counts.
+FEW = 100_000
+# Up to this many decisions, a query counts each in a column of its own.
+_PIVOTED = 16
 
 
 class Classes(NamedTuple):
@@ -30,7 +36,7 @@ class Classes(NamedTuple):
 class Universe:
     """`rows` has a column `a<i>` for each attribute i, the decision's code `y` and a weight `w`.
 
-    `sizes` gives each attribute's number of codes, or None if it holds its raw values.
+    `sizes` gives each attribute's number of codes, or None where that is not known.
     `height` is the number of rows in the engine, or a bound on it; `size` counts their weights.
     """
 
@@ -41,6 +47,7 @@ class Universe:
     weighted: bool
     height: int
     size: int
+    is_marked: bool = False
 
     @property
     def attributes(self) -> list[int]:
@@ -76,12 +83,85 @@ class Universe:
             ends = np.searchsorted(codes[:, 0], np.arange(1, len(values)))
             yield from map(Classes, np.split(codes[:, 1:], ends), np.split(counts, ends))
 
+    def cells(self, attributes: Sequence[int], by: int | None = None) -> Cells:
+        """The counts of these attributes' classes, however many. Their group is their `by`."""
+        group = names.cast(names.number(0) if by is None else self.columns([by])[0], "integer")
+        marks = names.ref("p") if self.is_marked else names.number(0)
+        key = self.key(attributes)
+        if self.decisions <= _PIVOTED:
+            query = sql.distributions(self.rows, key, group, marks, self.decisions)
+            groups, marked, *counts, times = self.engine.arrays(query)
+            found = Cells.of(np.column_stack(counts))
+            return replace(found, times=times, marked=marked, group=groups)
+        query = sql.cells(self.rows, key, group, marks)
+        owner, groups, decision, marked, rows, times = self.engine.arrays(query)
+        owner = np.where(owner > 0, owner, -np.arange(len(owner)))
+        _, first, owner = np.unique(owner, return_index=True, return_inverse=True)
+        marked = totals(owner, marked, len(first))
+        return Cells(owner, decision, rows, times[first], marked, groups[first])
+
+    def neighbours(
+        self, within: Sequence[int], along: int, below: int
+    ) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Codes (low, high) under `below` that are neighbours in a class and differ in decision.
+
+        Each high comes once, in rising order, with its greatest low. No two rows of a class may
+        have one code and different decisions.
+        """
+        query = sql.neighbours(self.rows, self.key(within), self.columns([along])[0], below)
+        highs, lows = self.engine.arrays(query)
+        order = np.argsort(highs)
+        return lows[order], highs[order]
+
+    def census(self) -> Census:
+        """Every class of all attributes, with its counts."""
+        query = sql.projected(self.rows, self.columns(self.attributes), self.weighted)
+        *codes, decision, rows = self.engine.arrays(query)
+        sizes = {each: size or 0 for each, size in self.sizes.items()}
+        return Census(dict(zip(sizes, codes, strict=True)), sizes, decision, rows, self.decisions)
+
+    def handy(self) -> "Universe | Census":
+        """A census if the rows are few, which saves a query for every question."""
+        return self.census() if self.height <= FEW else self
+
+    def sample(self, attributes: Sequence[int]) -> tuple[Census, bool]:
+        """A census of whole classes of these attributes, and whether it holds them all.
+
+        Classes are drawn by their codes, so the order of the rows has no say.
+        """
+        key, share = self.key(attributes), FEW / 2 / max(1, self.height)
+        while key and share < 1 / 2:
+            drawn = sql.drawn(self.engine.dialect, self.rows, key, int(share * forms.DRAW_RANGE))
+            census = replace(self, rows=drawn).census()
+            if census.height >= FEW / 8:
+                return census, False
+            share *= FEW / 2 / (census.height + 1)  # rows repeat, so there is room for more
+        return self.census(), True
+
+    @contextmanager
+    def marked(self, beta: Fraction) -> Iterator["Universe"]:
+        """The table with its positive region marked, for `cells` to compare others with."""
+        classes = sql.projected(self.rows, self.columns(self.attributes), self.weighted)
+        query = sql.marked(classes, self.key(self.attributes), beta, self.size)
+        with replace(self, weighted=True, is_marked=True).keeping(query) as kept:
+            yield kept
+
+    @contextmanager
+    def generalized(self) -> Iterator["Universe"]:
+        """The table in which each class's decision is the set of its rows' decisions."""
+        columns, key = self.columns(self.attributes), self.key(self.attributes)
+        classes = sql.projected(self.rows, columns, self.weighted)
+        query = sql.by_decision_set(classes, key, columns, self.decisions)
+        with replace(self, weighted=True).keeping(query) as kept:
+            [(highest,)] = self.engine.run(sql.highest_decision(kept.rows))
+            yield replace(kept, decisions=highest + 1)
+
     @contextmanager
     def projected(self, attributes: Sequence[int]) -> Iterator["Universe"]:
         """The table of these attributes alone, with equal rows merged."""
         query = sql.projected(self.rows, self.columns(attributes), self.weighted)
         sizes = {each: self.sizes[each] for each in attributes}
-        with replace(self, sizes=sizes, weighted=True).keeping(query) as kept:
+        with replace(self, sizes=sizes, weighted=True, is_marked=False).keeping(query) as kept:
             yield kept
 
     @contextmanager
@@ -89,13 +169,13 @@ class Universe:
         """The rows whose classes under these attributes hold several decisions."""
         columns = [*self.columns(self.attributes), names.ref("y"), names.ref("w")]
         query = sql.in_mixed_classes(self.engine.dialect, self.rows, self.key(attributes), columns)
-        with self.keeping(query) as kept:
+        with replace(self, is_marked=False).keeping(query) as kept:
             yield kept
 
     @contextmanager
-    def keeping(self, query: exp.Query) -> Iterator["Universe"]:
+    def keeping(self, query: exp.Expr) -> Iterator["Universe"]:
         """A query's rows in place of these, for a while. `size` stays, as a bound."""
-        rows = self.engine.materialize(query)
+        rows = self.engine.materialize(nodes.everything(query))
         [(height,)] = self.engine.run(sql.row_total(rows))
         yield replace(self, rows=rows, height=height)
         self.engine.drop(rows)  # after an error, closing the engine does it

@@ -1,6 +1,7 @@
 """Equivalence classes, and their counts by decision.
 
-These read rows with attributes `a0`, `a1`..., the decision's code `y` and a weight `w`.
+These read rows with attributes `a0`, `a1`..., the decision's code `y` and a weight `w`. Marked
+rows also have `p`: their weight if they are in a reference positive region, and else 0.
 """
 
 from collections.abc import Sequence
@@ -8,18 +9,22 @@ from fractions import Fraction
 
 from sqlglot import exp
 
-from roughsql_sql.forms import melt
+from roughsql_sql.forms import draw, melt
 from roughsql_sql.names import balanced, cast, named, number, ref
 from roughsql_sql.nodes import (
     all_of,
+    case,
     relation,
     row_count,
     select,
+    total,
     union_all,
     window,
 )
 
 _WORD = 1 << 62
+# Powers of two are exact in a double, and so on every engine, well beyond this.
+_MASK_BITS = 50
 
 
 def packed(values: Sequence[exp.Expr], sizes: Sequence[int | None]) -> list[exp.Expr]:
@@ -137,3 +142,80 @@ def in_mixed_classes(
 
 def row_total(rows: exp.Expr) -> exp.Select:
     return select([row_count(False)], rows)
+
+
+def marked(classes: exp.Expr, key: Sequence[exp.Expr], beta: Fraction, most: int) -> exp.Select:
+    """`projected` rows, with `p` for the positive region of this key."""
+    largest = window(exp.Max(this=ref("w")), key)
+    size = cast(window(exp.Sum(this=ref("w")), key), "integer")
+    inside = case([(reaches(largest, size, beta, most), ref("w"))], number(0))
+    return select([exp.Star(), named(inside, "p")], classes)
+
+
+def distributions(
+    rows: exp.Expr, key: Sequence[exp.Expr], group: exp.Expr, marks: exp.Expr, decisions: int
+) -> exp.Select:
+    """Each group, marked weight and rows by decision that some class has, and how many have."""
+    parts = [named(part, f"k{place}") for place, part in enumerate(key)]
+    counts = [
+        named(total(case([(exp.EQ(this=ref("y"), expression=number(y)), ref("w"))])), f"n{y}")
+        for y in range(decisions)
+    ]
+    facts = [named(group, "g"), named(total(marks), "p"), *counts]
+    classes = select([*parts, *facts], rows, group=len(parts) + 1)
+    kept = [ref(each.alias) for each in facts]
+    return select([*kept, named(row_count(False), "times")], classes, group=len(kept))
+
+
+def cells(rows: exp.Expr, key: Sequence[exp.Expr], group: exp.Expr, marks: exp.Expr) -> exp.Select:
+    """For many decisions: a class's number, its group, a decision, its marked rows and its rows.
+
+    Classes with one decision have the number 0, and the last column says how many are alike.
+    """
+    parts = [named(part, f"k{place}") for place, part in enumerate(key)]
+    facts = [named(group, "g"), ref("y"), named(total(marks), "p"), named(total(ref("w")), "n")]
+    counted = select([*parts, *facts], rows, group=len(parts) + 2)
+    keys = [*(ref(part.alias) for part in parts), ref("g")]
+    several = exp.GT(this=window(exp.Count(this=exp.Star()), keys), expression=number(1))
+    owner = case([(several, window(exp.DenseRank(), order=keys))], number(0))
+    kept = [ref("g"), ref("y"), ref("p"), ref("n")]
+    numbered = select([named(cast(owner, "integer"), "x"), *kept], counted)
+    return select([ref("x"), *kept, named(row_count(False), "times")], numbered, group=5)
+
+
+def drawn(dialect: str, rows: exp.Expr, key: Sequence[exp.Expr], limit: int) -> exp.Select:
+    """The rows of the classes whose draw falls below the limit."""
+    below = exp.LT(this=draw(dialect, key, salt=0), expression=number(limit))
+    return select([exp.Star()], rows, below)
+
+
+def by_decision_set(
+    classes: exp.Expr, key: Sequence[exp.Expr], columns: Sequence[exp.Expr], decisions: int
+) -> exp.Select:
+    """`projected` rows, with a code for the set of their class's decisions in place of `y`."""
+    masks = []
+    for start in range(0, decisions, _MASK_BITS):
+        within = exp.Between(this=ref("y"), low=number(start), high=number(start + _MASK_BITS - 1))
+        bit = cast(exp.Pow(this=number(2), expression=ref("y") - number(start)), "integer")
+        mask = window(exp.Sum(this=case([(within, bit)], number(0))), key)
+        masks.append(named(mask, f"m{start}"))
+    code = window(exp.DenseRank(), order=[ref(mask.alias) for mask in masks]) - number(1)
+    return select([*columns, named(code, "y"), ref("w")], select([exp.Star(), *masks], classes))
+
+
+def highest_decision(rows: exp.Expr) -> exp.Select:
+    return select([exp.Max(this=ref("y"))], rows)
+
+
+def neighbours(rows: exp.Expr, key: Sequence[exp.Expr], code: exp.Expr, below: int) -> exp.Select:
+    """Each code that follows another decision in some class, and the greatest code before it."""
+    previous = [
+        named(window(exp.Lag(this=value), key, [code]), name)
+        for value, name in ((code, "low"), (ref("y"), "low_y"))
+    ]
+    valued = exp.LT(this=code, expression=number(below))
+    pairs = select([named(code, "high"), ref("y"), *previous], rows, valued)
+    differ = exp.NEQ(this=ref("y"), expression=ref("low_y"))
+    return select(
+        [ref("high"), named(exp.Max(this=ref("low")), "greatest")], pairs, differ, group=1
+    )

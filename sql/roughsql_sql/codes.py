@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from sqlglot import exp
 
-from roughsql_sql.forms import melt, position
+from roughsql_sql.forms import exact_text, melt, position
 from roughsql_sql.names import Value, attribute, cast, literal, named, number, ref
 from roughsql_sql.nodes import (
     call,
@@ -48,6 +48,19 @@ def value_counts(
     return union_all(parts)
 
 
+def spreads(dialect: str, rows: exp.Expr, count: int, weighted: bool) -> exp.Select:
+    """Each value but NULL, a decision and their rows; and if there are several, the attribute."""
+    values = [ref(attribute(index)) for index in range(count)]
+    kept = [ref("y"), ref("w")]
+    if count == 1:
+        long, place = select([named(values[0], "v"), *kept], rows), []
+    else:
+        long, place = melt(dialect, rows, values, kept), [ref("a")]
+    query = select([ref("v"), ref("y"), row_count(weighted), *place], long, not_null(ref("v")))
+    query.set("group", exp.Group(expressions=[ref("v"), ref("y"), *place]))
+    return query
+
+
 def profiles(counted: exp.Expr, ordered: bool) -> exp.Select:
     """From `value_counts`: each attribute's present rows, distinct values, and their range."""
     present = total(case([(not_null(ref("v")), ref("n"))]))
@@ -64,9 +77,7 @@ def values_of(counted: exp.Expr, places: Sequence[int]) -> exp.Select:
 
 def ranks(dialect: str, counted: exp.Expr, place: int, type: str) -> exp.Select:
     """A lookup table: each value `v` of one attribute, and its `code` in sorted order."""
-    key: exp.Expr = ref("v")
-    if type == "text" and dialect != "spark":  # by code point, whatever the column's collation
-        key = exp.Collate(this=key, expression=exp.Identifier(this="C", quoted=True))
+    key = exact_text(dialect, ref("v")) if type == "text" else ref("v")
     code = exp.Sub(this=window(exp.RowNumber(), order=[key]), expression=number(1))
     return select([ref("v"), named(code, "code")], values_of(counted, [place]))
 

@@ -1,0 +1,74 @@
+"""The core: the attributes without which the positive region changes, and by how much."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from roughsql.data.census import Census
+from roughsql.data.universe import Universe
+from roughsql.measures import totals
+
+# Narrowing costs about as much as trying this many attributes.
+_TRIED_AT_ONCE = 2
+
+
+class Removal(NamedTuple):
+    """The rows that the positive region of a group of rows loses and gains without an attribute."""
+
+    attribute: int
+    group: int
+    lost: int
+    gained: int
+
+
+def core(table: Universe | Census, beta: Fraction) -> list[int]:
+    return cores(table, beta).get(0, [])
+
+
+def cores(table: Universe | Census, beta: Fraction, by: int | None = None) -> dict[int, list[int]]:
+    """The core of each group of rows that agree on the attribute `by`, unless it is empty."""
+    found = defaultdict(list)
+    for removal in removals(table, beta, by):
+        found[removal.group].append(removal.attribute)
+    return dict(found)
+
+
+def removals(table: Universe | Census, beta: Fraction, by: int | None = None) -> list[Removal]:
+    """Each removal of one attribute that changes a positive region, in the attributes' order."""
+    varying = [each for each in table.attributes if each != by and table.sizes[each] != 1]
+    return list(_narrow(table.handy(), varying, beta, by))
+
+
+def _narrow(
+    table: Universe | Census, block: Sequence[int], beta: Fraction, by: int | None
+) -> Iterator[Removal]:
+    """A class that is pure even without a whole block stays so without any one part of it."""
+    if table.height == 0:
+        return
+    if len(block) <= _TRIED_AT_ONCE:
+        yield from _try_each(table, block, beta, by)
+        return
+    parts = 2 if isinstance(table, Census) else 3  # a query is dear, so it must narrow more
+    for part in np.array_split(block, parts):
+        with table.mixed(_without(table, part.tolist())) as conflicts:
+            yield from _narrow(conflicts.handy(), part.tolist(), beta, by)
+
+
+def _try_each(
+    table: Universe | Census, block: Sequence[int], beta: Fraction, by: int | None
+) -> Iterator[Removal]:
+    with table.marked(beta) as marked:
+        for attribute in block:
+            cells = marked.cells(_without(table, [attribute]), by)
+            groups, place = np.unique(cells.group, return_inverse=True)
+            lost, gained = (totals(place, rows, len(groups)) for rows in cells.moves(beta))
+            for each in np.flatnonzero(lost + gained):
+                yield Removal(attribute, int(groups[each]), int(lost[each]), int(gained[each]))
+
+
+def _without(table: Universe | Census, block: Sequence[int]) -> list[int]:
+    removed = set(block)
+    return [each for each in table.attributes if each not in removed]

@@ -1,0 +1,1 @@
+"""The ways to cut an ordered feature into intervals."""

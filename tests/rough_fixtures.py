@@ -1,0 +1,21 @@
+"""The `scale` fixture, which sends small tables down the paths that large ones take."""
+
+import pytest
+
+_LARGE = {
+    "universe.FEW": 4,
+    "universe.TALL": 0,
+    "codebooks.TALL": 0,
+    "spreads.TALL": 0,
+    "codebooks._LISTED": 2,
+    "codebooks._LISTED_CUTS": 1,
+    "coded._JOINS": 2,
+    "universe._PIVOTED": 2,
+}
+
+
+@pytest.fixture(params=["large", "small"])
+def scale(request, monkeypatch):
+    for name, value in _LARGE.items() if request.param == "large" else ():
+        monkeypatch.setattr(f"roughsql.data.{name}", value)
+    return request.param
