@@ -1,0 +1,53 @@
+from dataclasses import dataclass
+from typing import Any
+
+from roughsql.errors import RoughsqlError, suggest
+from roughsql.options import option
+
+MEASURES = ("accuracy", "balanced_accuracy", "auc", "precision", "recall", "lift")
+
+
+@dataclass(frozen=True)
+class MonitoringOptions:
+    """Monitoring"""
+
+    by: str | None = option(
+        None,
+        str,
+        "COL",
+        "Count each rule by group, and flag drift. Dates group by month, or as in week(COL).",
+    )
+    fail_under: Any = option(
+        (),
+        list,
+        "[MEASURE=]N",
+        f"Exit with 1 if accuracy is below N, such as 0.8. Or name {', '.join(MEASURES[1:])}.",
+    )
+    fail_on_drift: bool = option(False, bool, "", "Exit with 1 if drift is flagged.")
+
+    def __post_init__(self) -> None:
+        self.floors()
+
+    def floors(self) -> dict[str, float]:
+        """The least that each measure may be, from a number, texts or a mapping."""
+        given = self.fail_under
+        if isinstance(given, dict):
+            return dict(_floor(*pair) for pair in given.items())
+        texts = map(str, given if isinstance(given, list | tuple) else [given])
+        return dict(_floor(*text.rpartition("=")[::2]) for text in texts)
+
+
+def _floor(measure: str, amount: Any) -> tuple[str, float]:
+    measure = measure.replace("-", "_") or "accuracy"
+    if measure not in MEASURES:
+        raise RoughsqlError(
+            f"--fail-under has no measure {measure!r}. {suggest(measure, MEASURES)}"
+        )
+    try:
+        least = float(amount)
+    except (TypeError, ValueError):
+        least = -1.0
+    if not (least >= 0 and (least <= 1 or measure == "lift")):
+        wanted = "a number, such as 2" if measure == "lift" else "a share from 0 to 1, such as 0.8"
+        raise RoughsqlError(f"--fail-under cannot be {amount} for {measure}. Give {wanted}.")
+    return measure, least

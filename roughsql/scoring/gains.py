@@ -1,0 +1,43 @@
+"""Gains curves: how many of a class's rows are reached by taking the most promising rules first."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from roughsql.model.rules import RuleSet
+from roughsql.model.values import Value, text_of
+from roughsql.scoring.quality import class_keys, count_matrix, rule_probabilities
+
+_POINTS = 200
+
+Curve = list[tuple[float, float]]
+
+
+def sought_label(model: RuleSet) -> Value | None:
+    """The outcome that a model is about: its focus, or the rarer of two."""
+    if model.focus is not None or len(model.labels) != 2:
+        return model.focus
+    return min(reversed(model.labels), key=lambda each: model.distribution.get(text_of(each), 0))
+
+
+def gains(ranking: RuleSet, counted: RuleSet, keys: Sequence[str]) -> dict[str, Curve]:
+    """For each class, points of (share of all rows, share of its rows), from (0, 0) to (1, 1).
+
+    Rules are ranked by their counts in `ranking`, so a later table cannot flatter the curve.
+    """
+    known = class_keys(ranking)
+    present = known if ranking.focus is not None else [*dict.fromkeys(known + class_keys(counted))]
+    counts = count_matrix(ranking, [rule.decided for rule in counted.rules], present)
+    chances = rule_probabilities(ranking)
+    curves = {}
+    for key in keys:
+        hits = counts[:, known.index(key)]
+        if not hits.any():
+            continue
+        _, level = np.unique(-chances[:, known.index(key)], return_inverse=True)
+        taken, reached = (np.bincount(level, each).cumsum() for each in (counts.sum(1), hits))
+        points = np.column_stack([taken / taken[-1], reached / reached[-1]])
+        # Of points that would be drawn on top of each other, keep the last.
+        steps = np.floor(points.sum(1) * _POINTS)
+        curves[key] = [(0.0, 0.0), *map(tuple, points[np.diff(steps, append=-1) != 0].tolist())]
+    return curves
