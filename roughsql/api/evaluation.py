@@ -6,12 +6,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from roughsql.data.groups import WHOLE, find_grouping
 from roughsql.data.readers import open_source
 from roughsql.data.table import DecisionTable, decision_table
 from roughsql.data.target import check_classes, find_target
 from roughsql.errors import RoughsqlError
+from roughsql.export import drift
 from roughsql.export.blocks import Block
 from roughsql.export.facts import Rules, to_plain
+from roughsql.export.html import Page
 from roughsql.export.listing import rule_table
 from roughsql.export.quality import quality_blocks
 from roughsql.export.result import Result
@@ -24,8 +27,11 @@ from roughsql.notes import progress
 from roughsql.options import Options, commands
 from roughsql.options.evaluation import OwnRuleOptions
 from roughsql.options.mining import MiningOptions
+from roughsql.options.monitoring import MonitoringOptions
+from roughsql.options.reading import ReadingOptions
 from roughsql.options.table import RowOptions
 from roughsql.scoring.binding import bind, match_columns
+from roughsql.scoring.monitor import Breakdown, Drift, break_down
 from roughsql.scoring.own_rules import own_rules
 from roughsql.scoring.quality import Quality, judge
 from roughsql.scoring.recount import tally, with_counts
@@ -40,6 +46,19 @@ class Evaluation(Result):
     quality: Quality
     inputs: Sequence[PathLike]
     data_files: Sequence[PathLike]
+    # The model that set the expectations, and how the table compares with them.
+    mined: RuleSet
+    breakdown: Breakdown | None
+    failures: Sequence[str]
+
+    @property
+    def passed(self) -> bool:
+        """Whether `fail_under=` and `fail_on_drift=` found nothing."""
+        return not self.failures
+
+    @property
+    def drift(self) -> list[Drift]:
+        return self.breakdown.drift if self.breakdown else []
 
     @property
     def rows(self) -> int:
@@ -62,16 +81,31 @@ class Evaluation(Result):
         return Rules(self.recounted)
 
     def to_dict(self) -> dict[str, Any]:
-        return {**to_plain(self.quality), "rules": [rule.to_dict() for rule in self.rules]}
+        return {
+            **to_plain(self.quality),
+            "rules": [rule.to_dict() for rule in self.rules],
+            **(drift.breakdown_document(self.breakdown) if self.breakdown else {}),
+            "passed": self.passed,
+            "failures": list(self.failures),
+        }
 
     def blocks(self) -> Iterator[Block]:
         yield title(self.recounted)
         yield from headline(self.recounted)
         yield from quality_blocks(self.quality)
         yield rule_table(self.recounted)
+        if self.breakdown:
+            yield from drift.breakdown_blocks(self.breakdown)
+
+    def page(self) -> Page:
+        from roughsql.export.html.report import evaluation_page
+
+        return evaluation_page(
+            self.mined, self.recounted, self.quality, self.breakdown, self.failures
+        )
 
     def records(self) -> Iterable[dict[str, Any]]:
-        return self.rules.records()
+        return drift.breakdown_records(self.breakdown) if self.breakdown else self.rules.records()
 
 
 def evaluate_model(
@@ -107,6 +141,10 @@ def _evaluate(
     model: RuleSet, table: DecisionTable, given: Options, inputs: Sequence[PathLike]
 ) -> Evaluation:
     """Recount a model that is bound to the table."""
+    monitoring = given[MonitoringOptions]
+    grouping = WHOLE if monitoring.fail_on_drift else None
+    if monitoring.by:
+        grouping = find_grouping(table, monitoring.by, given[ReadingOptions].timezone)
     progress.step("Counting on all rows", 0.1, 1.0)
     counted = tally(model, table, alone=model.edited or model.rules[-1].alone is not None)
     labels = sorted({*model.labels, *table.labels}, key=lambda each: rank(each, table.target.type))
@@ -125,5 +163,9 @@ def _evaluate(
         edited=False,
     )
     recounted = with_counts(moved, counted, [text_of(label) for label in labels])
-    quality = judge([(recounted if model.edited else model, counted.decided)])
-    return Evaluation(recounted, quality, [*inputs, *table.source.files], table.source.files)
+    mined = recounted if model.edited else model
+    quality = judge([(mined, counted.decided)])
+    breakdown = break_down(model, mined, table, grouping) if grouping else None
+    failures = list(drift.failures(mined, quality, breakdown, monitoring))
+    files = table.source.files
+    return Evaluation(recounted, quality, [*inputs, *files], files, mined, breakdown, failures)

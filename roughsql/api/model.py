@@ -3,33 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from roughsql.api import evaluation, prediction
 from roughsql.errors import RoughsqlError
 from roughsql.export.blocks import Block
+from roughsql.export.dot import as_dot
 from roughsql.export.facts import Rules, to_document
+from roughsql.export.html import Page
 from roughsql.export.listing import model_blocks
 from roughsql.export.queries import case_sql, select_sql
-from roughsql.export.result import FORMATS, Result
+from roughsql.export.result import Result
 from roughsql.files import PathLike, write_text
 from roughsql.model.document import read_model
 from roughsql.model.rules import RuleSet
 from roughsql.notes import warn
 from roughsql.options import Options, commands
+from roughsql.options.formats import MODEL_FORMATS, format_of
 from roughsql.options.output import AddedOptions, ExportOptions
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_FORMAT_OF_SUFFIX = {".sql": "sql", ".md": "markdown", ".csv": "csv", ".txt": "table"}
-
 
 class Model(Result):
     """Mined rules with their exact counts."""
 
-    formats = (*FORMATS, "sql", "case")
+    formats = MODEL_FORMATS
 
     def __init__(
         self, definition: RuleSet, data_files: Sequence[PathLike] = (), path: PathLike | None = None
@@ -71,6 +71,11 @@ class Model(Result):
     def blocks(self) -> Iterable[Block]:
         return model_blocks(self.definition)
 
+    def page(self) -> Page:
+        from roughsql.export.html.report import model_page
+
+        return model_page(self.definition)
+
     def records(self) -> Iterable[dict[str, Any]]:
         return self.rules.records()
 
@@ -83,11 +88,13 @@ class Model(Result):
         self.warn_if_edited()
         if format == "case":
             return iter([case_sql(self.definition, given[ExportOptions]), "\n"])
+        if format == "dot":
+            return as_dot(self.definition)
         return super().pieces(format, width, colour)
 
     def save(self, path: PathLike, **options: Any) -> None:
         """Write the model as JSON or, if the name ends as another format's does, in that one."""
-        format = _FORMAT_OF_SUFFIX.get(Path(path).suffix.lower(), "json")
+        format = format_of(path, "json")
         write_text(path, self.pieces(format, **options), self.data_files)
 
     def warn_if_edited(self) -> None:
@@ -111,9 +118,14 @@ def as_model(model: Model | PathLike) -> Model:
 
 
 def show(
-    model: Model | PathLike, *, format: str = "table", out: PathLike | None = None, **options: Any
+    model: Model | PathLike,
+    *,
+    format: str | None = None,
+    out: PathLike | None = None,
+    **options: Any,
 ) -> str:
     """A model, or a saved one, as text in any format. `out` also writes it."""
+    format = format or format_of(out or "", "table")
     opened = as_model(model)
     text = "".join(opened.pieces(format, **options))
     if out is not None:

@@ -5,7 +5,7 @@ import typer
 
 import roughsql
 from roughsql.cli.parameters import Format, Out, with_options
-from roughsql.cli.running import emit
+from roughsql.cli.running import emit, say
 from roughsql.options import commands
 from roughsql.options.evaluation import OwnRuleOptions
 
@@ -32,8 +32,13 @@ def evaluate(
     \b
     Examples:
       roughsql evaluate model.json march.parquet
+      roughsql evaluate model.json orders.parquet --by ordered_on --fail-under 0.85
       roughsql evaluate edited.json orders.parquet --save edited.json
       roughsql evaluate orders.parquet --target returned --rule "price > 200"
     """
     saving = {} if save is None else {"save": save}
-    emit(roughsql.evaluate(model, source, **saving, **options), format, out)
+    result = roughsql.evaluate(model, source, **saving, **options)
+    emit(result, format, out)
+    for failure in result.failures:
+        say(f"Failed: {failure}")
+    raise typer.Exit(0 if result.passed else 1)

@@ -8,9 +8,15 @@ import roughsql
 from roughsql.cli.parameters import ModelFormat, Source, Target, with_options
 from roughsql.cli.running import emit
 from roughsql.options import commands
+from roughsql.options.formats import format_of
 from roughsql.options.output import ExportOptions
 
-Saved = Annotated[Path | None, typer.Option(metavar="FILE", help="Save the model, as JSON.")]
+Saved = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Save the model as JSON, or as its ending asks: .html, .sql."
+    ),
+]
 
 
 @with_options(*commands.MINE, ExportOptions)
@@ -22,8 +28,12 @@ def mine(
     \b
     Examples:
       roughsql mine orders.parquet --target returned --out model.json
+      roughsql mine orders.parquet --target returned --out report.html
       roughsql mine orders.parquet --target returned --for yes --max-rules 5
       roughsql mine orders --db shop.duckdb --target "delay > 15" --format sql
     """
     export = {each.name: options.pop(each.name, None) for each in fields(ExportOptions)}
+    # A page that goes to a file is not wanted on the screen as well.
+    if out is not None and format == "html" == format_of(out, "json"):
+        format = "table"
     emit(roughsql.mine(source, target, out=out, **options), format, **export)

@@ -11,10 +11,10 @@ from sqlglot import exp
 from roughsql.data.writing import write_rows
 from roughsql.engines.base import Engine
 from roughsql.export.blocks import Paragraph, Table, as_markdown
-from roughsql.export.result import FORMATS
 from roughsql.export.terminal import as_text
 from roughsql.model.feature import NUMBERS
 from roughsql.options import require_choice
+from roughsql.options.formats import TEXT_FORMATS
 from roughsql_sql import names, nodes
 
 _SCREENFUL = 20
@@ -24,7 +24,7 @@ _CHUNK = 1 << 20
 def printed_rows(engine: Engine, query: exp.Select, format: str | None) -> Iterator[str]:
     """All rows as CSV, JSON or Markdown, or the first ones as a table."""
     format = format or ("table" if sys.stdout.isatty() else "csv")
-    require_choice("format", format, FORMATS)
+    require_choice("format", format, TEXT_FORMATS)
     if format == "markdown":
         yield from as_markdown([_table(engine, query)])
     elif format == "table":

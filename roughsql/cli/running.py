@@ -16,6 +16,7 @@ from roughsql.errors import RoughsqlError, RoughsqlWarning
 from roughsql.export.words import printable
 from roughsql.files import PathLike, write_text
 from roughsql.notes import logger
+from roughsql.options.formats import format_of
 
 _USER_MISTAKE = 2
 
@@ -55,8 +56,9 @@ def say(text: str) -> None:
 
 
 def emit(result: Any, format: str, out: PathLike | None = None, **options: Any) -> None:
-    """Write a `Result` to a file or to standard output."""
+    """Write a `Result` to standard output, or to a file, whose name may choose the format."""
     if out is not None:
+        format = format_of(out, format) if format == "table" else format
         write_text(out, result.pieces(format, **options), result.inputs)
         return
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")

@@ -13,6 +13,8 @@ def show(model: ModelFile, format: ModelFormat = "table", out: Out = None, **opt
     \b
     Examples:
       roughsql show model.json
+      roughsql show model.json --out report.html
+      roughsql show tree.json --format dot | dot -Tsvg > tree.svg
       roughsql show model.json --format sql --table sales.orders --dialect postgres
       roughsql show model.json --format sql --table "{{ ref('orders') }}"
     """

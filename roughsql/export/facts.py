@@ -6,6 +6,7 @@ from typing import Any, overload
 
 import msgspec
 
+from roughsql.export.frames import Tabular
 from roughsql.export.segments import RuleSql
 from roughsql.export.words import rule_words
 from roughsql.model.condition import Condition
@@ -129,7 +130,7 @@ class RuleFacts:
         return self.text
 
 
-class Rules(Sequence[RuleFacts]):
+class Rules(Sequence[RuleFacts], Tabular):
     """A model's rules, in order."""
 
     def __init__(self, model: RuleSet) -> None:

@@ -1,20 +1,24 @@
 """What every command returns: something that can be shown in each format."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
 
 from roughsql.export.blocks import Block, as_csv, as_markdown
+from roughsql.export.frames import Tabular
+from roughsql.export.html import Page, page_of
 from roughsql.export.terminal import as_text
+from roughsql.files import PathLike, write_text
 from roughsql.options import require_choice
+from roughsql.options.formats import RESULT_FORMATS, format_of
 
-FORMATS = ("table", "json", "csv", "markdown")
 
-
-class Result(ABC):
-    formats: tuple[str, ...] = FORMATS
+class Result(Tabular):
+    formats: tuple[str, ...] = RESULT_FORMATS
+    # The files that the result came from, which no output may replace.
+    inputs: Sequence[PathLike]
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
@@ -24,9 +28,9 @@ class Result(ABC):
     def blocks(self) -> Iterable[Block]:
         """What a person reads."""
 
-    @abstractmethod
-    def records(self) -> Iterable[dict[str, Any]]:
-        """The main table, flat and unrounded: what `--format csv` prints."""
+    def page(self) -> Page:
+        """What `--format html` and a notebook show."""
+        return page_of(self.blocks())
 
     def pieces(self, format: str, width: int = 80, colour: bool = False) -> Iterator[str]:
         """The text in a format, piece by piece, so that a huge one need not be held whole."""
@@ -37,10 +41,19 @@ class Result(ABC):
             return as_csv(self.records())
         if format == "markdown":
             return as_markdown(self.blocks())
+        if format == "html":
+            return self.page().pieces()
         return as_text(self.blocks(), width, colour)
 
     def render(self, format: str = "table") -> str:
         return "".join(self.pieces(format))
+
+    def save(self, path: PathLike) -> None:
+        """Write the result as JSON or, if the name ends as another format's does, in that one."""
+        write_text(path, self.pieces(format_of(path, "json")), self.inputs)
+
+    def _repr_html_(self) -> str:
+        return "".join(self.page().pieces(embedded=True))
 
     def __getitem__(self, key: str) -> Any:
         return self.to_dict()[key]

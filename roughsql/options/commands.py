@@ -3,6 +3,7 @@
 from roughsql.options.engine import EngineOptions
 from roughsql.options.into import IntoOptions
 from roughsql.options.mining import MiningOptions, ValidationOptions
+from roughsql.options.monitoring import MonitoringOptions
 from roughsql.options.output import AddedOptions, ExportOptions
 from roughsql.options.reading import ReadingOptions
 from roughsql.options.table import ColumnOptions, RowOptions
@@ -12,4 +13,4 @@ TABLE = (ColumnOptions, RowOptions, *SOURCE)
 MINE = (MiningOptions, ValidationOptions, *TABLE, IntoOptions)
 SHOW = (ExportOptions, AddedOptions)
 PREDICT = (AddedOptions, *SOURCE, IntoOptions)
-EVALUATE = (RowOptions, *SOURCE)
+EVALUATE = (MonitoringOptions, RowOptions, *SOURCE)

@@ -1,0 +1,40 @@
+"""Records as an Arrow table or a pandas frame."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from roughsql.errors import RoughsqlError
+from roughsql.model.values import text_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Tabular(ABC):
+    @abstractmethod
+    def records(self) -> Iterable[dict[str, Any]]:
+        """The main table, flat and unrounded: what `--format csv` prints."""
+
+    def to_arrow(self) -> pa.Table:
+        """The main table. A column of mixed values, such as 3 and "not 3", becomes text."""
+        import pyarrow as pa
+
+        records = list(self.records())
+        columns = {}
+        for name in records[0] if records else ():
+            values = [record[name] for record in records]
+            try:
+                columns[name] = pa.array(values)
+            except (pa.ArrowException, OverflowError):
+                columns[name] = pa.array(each if each is None else text_of(each) for each in values)
+        return pa.table(columns)
+
+    def to_pandas(self) -> Any:
+        """The main table, as a pandas frame."""
+        if find_spec("pandas") is None:
+            raise RoughsqlError("to_pandas() needs pandas. Install it, or use to_arrow().")
+        return self.to_arrow().to_pandas()

@@ -1,0 +1,99 @@
+"""A model's report: what goes into each of its sections."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from roughsql.export.drift import caveats, findings, group_words
+from roughsql.export.evidence import evidence_blocks
+from roughsql.export.html import Page, charts
+from roughsql.export.html.palette import Palette
+from roughsql.export.html.rules import MOST_RULES, rare_label, rule_rows
+from roughsql.export.html.summary import sentences, tiles
+from roughsql.export.html.tree import tree_boxes
+from roughsql.export.queries import case_sql
+from roughsql.export.words import value_words
+from roughsql.model.rules import RuleSet
+from roughsql.model.values import text_of
+from roughsql.options.output import ExportOptions
+from roughsql.scoring.gains import gains, sought_label
+from roughsql.scoring.importance import importance
+from roughsql.scoring.monitor import Breakdown
+from roughsql.scoring.quality import Quality, class_keys, judge
+
+_METHODS = {
+    "list": "Rule list",
+    "peel": "Boundary peeling",
+    "tree": "Rough-set tree",
+    "multivariate": "Multivariate tree",
+    "id3": "ID3 tree",
+    "reduct": "Rules from a reduct",
+    "lem2": "LEM2 rules",
+}
+
+
+def model_page(model: RuleSet) -> Page:
+    decided: list[Any] = [rule.decided for rule in model.rules]
+    context = _context(model, model, judge([(model, decided)]))
+    context |= {"recounted": False, "drift": None, "failures": ()}
+    return Page("report.html", f"What predicts {model.outcome.name}", context)
+
+
+def evaluation_page(
+    mined: RuleSet,
+    recounted: RuleSet,
+    quality: Quality,
+    breakdown: Breakdown | None,
+    failures: Sequence[str],
+) -> Page:
+    drift = breakdown and _drift(recounted, breakdown)
+    context = _context(mined, recounted, quality)
+    context |= {"recounted": True, "drift": drift, "failures": failures}
+    return Page("report.html", f"Checking the rules for {mined.outcome.name}", context)
+
+
+def _context(mined: RuleSet, model: RuleSet, quality: Quality) -> dict[str, Any]:
+    sought, rare = sought_label(mined), rare_label(model)
+    palette = Palette(model.distribution, None if sought is None else text_of(sought))
+    curves = gains(mined, model, [key for key in palette.coloured if key in class_keys(mined)])
+    fits_a_page = model.ordered and 1 < len(model.rules) <= MOST_RULES
+    return {
+        "model": model,
+        "method": _METHODS.get(model.method, "Your own rules"),
+        "palette": palette,
+        "tiles": list(tiles(model, quality)),
+        "sentences": list(sentences(model, quality, sought)),
+        "rules": list(rule_rows(model)),
+        "rare": None if rare is None else value_words(rare),
+        "evidence": list(evidence_blocks(model)),
+        "boxes": tree_boxes(model) if model.tree else [],
+        "quality": quality,
+        "matrix": charts.confusion_matrix(quality),
+        "curves": curves,
+        "importance": importance(model),
+        "histograms": [],
+        "columns": list(_columns(model)),
+        "case": case_sql(model, ExportOptions()) if fits_a_page else None,
+    }
+
+
+def _drift(model: RuleSet, breakdown: Breakdown) -> dict[str, Any]:
+    drawn = list(charts.drift_charts(model, breakdown))
+    return {
+        "name": breakdown.name,
+        "groups": [group_words(label) for label in breakdown.labels],
+        "findings": list(findings(breakdown)),
+        "charts": drawn,
+        "caveats": list(caveats(breakdown, len(drawn) - 1)),
+    }
+
+
+def _columns(model: RuleSet) -> Iterator[tuple[str, list[str]]]:
+    """The source's columns, by what became of them."""
+    target = [column.name for column in model.outcome.columns]
+    tested = [*dict.fromkeys(feature.column.name for feature in model.features)]
+    known = {*target, *tested, *model.left_out}
+    yield "Target", target
+    yield "Tested by a rule", tested
+    yield "In no rule", [name for name in model.source.columns if name not in known]
+    for reason in dict.fromkeys(model.left_out.values()):
+        yield f"Left out: {reason}", [name for name, why in model.left_out.items() if why == reason]

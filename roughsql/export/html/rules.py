@@ -1,0 +1,85 @@
+"""The rows of a report's table of rules."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from heapq import nlargest
+
+from roughsql.export.facts import RuleFacts, Rules
+from roughsql.export.summary import spotlight
+from roughsql.export.words import decision_words, premise_words
+from roughsql.model.rules import RuleSet
+from roughsql.model.values import Value, text_of
+from roughsql.scoring.quality import wilson_interval
+
+MOST_RULES = 200
+_TUPLES_SHOWN = 6
+# Beyond this, SQL is no use in a clipboard, and would only weigh the page down.
+_LONGEST_SQL = 20_000
+
+
+@dataclass(frozen=True)
+class RuleRow:
+    """`share` and `base_rate` are of the rule's decision, or of the rare outcome if it has one."""
+
+    facts: RuleFacts
+    keyword: str
+    premises: list[str]
+    outcome: str
+    key: str
+    base_rate: float
+    rare_share: float | None
+    lift: float | None
+    held: tuple[float, float, float] | None
+    sql: str | None
+
+
+def rare_label(model: RuleSet) -> Value | None:
+    """The outcome whose share stands beside each confidence, which would otherwise hide it."""
+    return spotlight(model) if model.focus is None else None
+
+
+def rule_rows(model: RuleSet) -> Iterator[RuleRow]:
+    """The largest rules and the closing one, in their order. Unused fallbacks are left out."""
+    rules, last, rare = Rules(model), len(model.rules) - 1, rare_label(model)
+    sizes = [-1 if rule.fallback and not rule.decided else rule.covered for rule in model.rules]
+    largest = nlargest(MOST_RULES - 1, range(last), key=sizes.__getitem__)
+    for index in [*sorted(largest), last]:
+        if sizes[index] >= 0:
+            yield _row(model, rules[index], rare)
+
+
+def _row(model: RuleSet, facts: RuleFacts, rare: Value | None) -> RuleRow:
+    rule = model.rules[facts.index]
+    follows = facts.index > 0 and model.ordered and (rule.fallback or not model.disjoint)
+    keyword = "ELSE IF" if follows else "IF"
+    if not rule.conditions:
+        keyword = "ELSE" if facts.index else "ALWAYS"
+    rare_share, lift = None, facts.lift if facts.covered else None
+    if rare is not None and facts.covered:
+        rare_share = rule.distribution.get(text_of(rare), 0) / facts.covered
+        usual = model.distribution.get(text_of(rare), 0) / model.rows
+        lift = rare_share / usual if usual else None
+    held = None
+    if rule.holdout and rule.holdout.covered:
+        right, covered = rule.holdout.correct, rule.holdout.covered
+        held = (right / covered, *wilson_interval(right, covered))
+    return RuleRow(
+        facts,
+        keyword,
+        premise_words(rule, _TUPLES_SHOWN),
+        decision_words(model, rule.decision),
+        text_of(rule.decision),
+        model.correct(rule.decision, model.distribution) / model.rows,
+        rare_share,
+        lift,
+        held,
+        _sql(model, facts),
+    )
+
+
+def _sql(model: RuleSet, facts: RuleFacts) -> str | None:
+    """None for what is left over by too many rules to spell out."""
+    leftover = facts.fallback or not facts.conditions
+    if leftover and (len(model.rules) > MOST_RULES or not model.ordered):
+        return None
+    return sql if len(sql := facts.segment) <= _LONGEST_SQL else None
