@@ -45,8 +45,8 @@ class Breakdown:
     found: dict[Measure, Shares]
     expected: dict[Measure, Shares]
     drift: list[Drift]
-    # A rule that tests the grouping's column covers the groups unevenly by design.
-    coverage_tested: bool
+    # If the rules test the grouping's column, coverage and accuracy are uneven by design.
+    uneven: bool
 
     @property
     def rows(self) -> list[int]:
@@ -78,8 +78,8 @@ def break_down(
     found = _shares(covered, correct)
     expected, handicaps = _expected(reference)
     tested = {each.column.name.casefold() for each in model.features}
-    coverage_tested = not any(each.name.casefold() in tested for each in grouping.columns)
-    measures = [each for each in found if each != "coverage" or coverage_tested]
+    uneven = any(each.name.casefold() in tested for each in grouping.columns)
+    measures = [each for each in found if each == "confidence" or not uneven]
     comparisons = sum(found[each].hits.size for each in measures)
     drift = []
     for measure in measures:
@@ -96,7 +96,7 @@ def break_down(
             )
             for group, rule in np.argwhere(flags).tolist()
         ]
-    return Breakdown(grouping.name, labels, found, expected, drift, coverage_tested)
+    return Breakdown(grouping.name, labels, found, expected, drift, uneven)
 
 
 def _shares(covered: Array, correct: Array) -> dict[Measure, Shares]:
