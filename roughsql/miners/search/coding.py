@@ -7,7 +7,6 @@ MAX_BINS = 48
 QUANTILES = 32
 TAIL_SHARES = 0.5 ** np.array([5.5, 6, 7, 8, 9, 10, 12])
 MAX_CATEGORIES = 120
-MIN_CATEGORY_ROWS = 2
 
 
 def bin_edges(counts: NDArray[np.int64]) -> NDArray[np.intp]:
@@ -31,4 +30,5 @@ def category_count(counts: NDArray[np.int64], distinct: int) -> int:
     """How many of a column's commonest values get a code, given their falling counts."""
     if distinct <= QUANTILES:
         return len(counts)
-    return int(np.count_nonzero(counts[:MAX_CATEGORIES] >= MIN_CATEGORY_ROWS))
+    # A value with fewer rows than this could not earn the price of naming it.
+    return int(np.count_nonzero(counts[:MAX_CATEGORIES] >= np.log(distinct)))

@@ -1,125 +1,133 @@
-"""Beam search for one rule."""
+"""Beam search for rules that single out one decision among given rows."""
+
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from roughsql.miners.search.knobs import K
-from roughsql.miners.search.rows import Bits, members
+from roughsql.miners.search.rows import Bits, Floats, Indexes, largest
+from roughsql.miners.search.rules import Rule, conjoin
 from roughsql.miners.search.score import Score
-from roughsql.miners.search.space import Rule, conjoin
+
+WIDTH = 5
+MAX_DEPTH = 8
+PATIENCE = 2  # levels without a better rule
+MAX_TARGETS = 24  # only the commonest decisions start a rule
+SMOOTHING_ROWS = 5.0
 
 
-def thin(rows, bits, importance=None):
-    idx = members(bits)
-    w = rows.weight[idx]
-    if len(idx) <= K.cap:
-        return idx, w
-    if not hasattr(rows, "luck"):
-        rows.luck = np.random.default_rng(0).random(len(rows.weight))
-    counts = rows.count(bits)
-    rate = (K.cap / np.count_nonzero(counts) / np.maximum(counts, 1))[rows.decision[idx]]
-    keep = np.flatnonzero(rows.luck[idx] < w * rate)
-    return idx[keep], np.maximum(w[keep], 1 / rate[keep])
+class Entry(NamedTuple):
+    rule: Rule
+    target: int
+    cover: Bits
+    rows: float
+    hits: float  # rows with the target decision
+    price: float
 
 
-def grow(score: Score, among: Bits, power: float, target=None) -> list[tuple[float, Rule]]:
-    """Rules that single out a decision among these rows, best first."""
-    space, rows = score.space, score.space.rows
-    totals = rows.count(among)
-    present = np.flatnonzero(totals)
-    if len(present) < 2:
+def grow(score: Score, among: Bits) -> list[Rule]:
+    """Rules for these rows, best first."""
+    counts = score.space.rows.count(among)
+    present = int(np.count_nonzero(counts))
+    if present < 2:
         return []
-    if score.limits.focus is not None:
-        target = score.limits.focus
-    targets = (
-        present[np.argsort(-totals[present], kind="stable")[:24]]
-        if target is None
-        else np.array([target])
-    )
-    N = totals.sum()
-    base = (totals + 1e-3) / (N + 2e-3)
-    prices = (score.prices[space.attribute_of] * K.gp).astype(np.float32)
-    least = score.limits.min_support / score.scale
+    focus = score.limits.focus
+    targets = largest(counts, min(MAX_TARGETS, present)) if focus is None else [focus]
+    return _Beam(score, among, counts).run(targets)
 
-    def merit(pos, n, p0):
-        pos, n, p0 = (
-            pos.astype(np.float32),
-            np.maximum(n, 0).astype(np.float32),
-            p0.astype(np.float32),
-        )
-        p = np.clip((pos + np.float32(K.m) * p0) / (n + np.float32(K.m)), p0, np.float32(1 - 1e-6))
-        kl = p * np.log(p / p0) + (1 - p) * np.log((1 - p) / (1 - p0))
-        return kl * n ** np.float32(power) * np.float32((N / 4) ** (1 - power))
 
-    base = np.clip(base, 1e-6, 1 - 2e-6)
-    idx, w = thin(rows, among)
-    channel = np.full(rows.decisions, len(targets))
-    channel[targets] = np.arange(len(targets))
-    sums = space.by_test(space.histogram(idx, w, channel[rows.decision[idx]], len(targets) + 1))
-    pos, n = sums[:-1], sums.sum(axis=0)[None]
-    beam = [((), t, 0.0, N) for t in targets.tolist()]
-    found = {}
-    seen = set()
-    best, stale = -np.inf, 0
-    for _ in range(min(K.depth, score.limits.max_conditions or K.depth)):
-        cls = np.array([b[1] for b in beam])
-        value = (
-            merit(pos, n, base[cls][:, None])
-            - prices
-            - np.array([b[2] for b in beam], dtype=np.float32)[:, None]
-        )
-        value[
-            (n >= n.max(axis=1, keepdims=True) - 1e-6)
-            & (n >= np.array([b[3] for b in beam])[:, None] - 1e-6)
-            | (pos < 0.5)
-        ] = -np.inf
-        if score.limits.min_support > 1:
-            value[
-                pos * score.scale[cls][:, None] + (n - pos) * score.scale.max()
-                < score.limits.min_support
-            ] = -np.inf
-        flat = value.ravel()
-        top = np.argpartition(-flat, min(len(flat) - 1, 12 * K.width))[: 12 * K.width]
-        top = top[np.lexsort((top, -flat[top]))]
-        nxt, covers, kinds = [], [], set()
-        for i in top.tolist():
-            if flat[i] == -np.inf or len(nxt) == K.width:
+class _Beam:
+    def __init__(self, score: Score, among: Bits, counts: Floats) -> None:
+        self.score, self.space, self.among = score, score.space, among
+        self.counts, self.rows = counts, float(counts.sum())
+        self.base = np.clip(counts / self.rows, 1e-6, 1 - 2e-6)
+        self.seen = {among.tobytes()}
+        self.merits: dict[Rule, float] = {}
+
+    def run(self, targets: list[int]) -> list[Rule]:
+        beam = [Entry((), t, self.among, self.rows, self.counts[t], 0.0) for t in targets]
+        best, stale = -np.inf, 0
+        for _ in range(min(MAX_DEPTH, self.score.limits.max_conditions or MAX_DEPTH)):
+            beam = self._refine(beam)
+            if not beam:
                 break
-            e, t = divmod(i, space.basic)
-            kind = (e, space.attribute_of[t], t >= space.basic // 2)
-            if kind in kinds and space.attributes[kind[1]].ordered:
-                continue
-            kinds.add(kind)
-            rule = conjoin(beam[e][0], t)
-            bits = space.cover(rule) & among
-            key = bits.tobytes()
-            if key in seen:
-                continue
-            seen.add(key)
-            nxt.append((rule, beam[e][1], beam[e][2] + prices[t]))
-            covers.append(bits)
-        if not nxt:
-            break
-        counts = rows.count(np.array(covers))
-        cls = np.array([b[1] for b in nxt])
-        size, hit = counts.sum(axis=1), counts[np.arange(len(nxt)), cls]
-        paid = np.array([b[2] for b in nxt])
-        values = merit(hit, size, base[cls]) - paid
-        for b, v, ok in zip(nxt, values.tolist(), score.allowed(counts)):
-            if ok:
-                found[b[0]] = v
-        stale = 0 if values.max() > best else stale + 1
-        best = max(best, values.max())
-        hope = merit(hit, hit, base[cls]) - paid - prices.min() > best
-        keep = np.flatnonzero(hope & (hit < size))
-        if stale >= K.patience or not len(keep):
-            break
-        beam = [(*nxt[i], size[i]) for i in keep]
-        parts = [thin(rows, covers[i]) for i in keep]
-        idx = np.concatenate([p[0] for p in parts])
-        entry = np.repeat(np.arange(len(keep)), [len(p[0]) for p in parts])
-        group = 2 * entry + (rows.decision[idx] == cls[keep][entry])
-        sums = space.by_test(
-            space.histogram(idx, np.concatenate([p[1] for p in parts]), group, 2 * len(keep))
-        )
-        pos, n = sums[1::2], sums[1::2] + sums[::2]
-    return sorted(((v, r) for r, v in found.items()), reverse=True)
+            target, rows, hits, price = _columns(beam)
+            merits = self._merit(hits, rows, target) - price
+            self.merits.update(zip([entry.rule for entry in beam], merits.tolist(), strict=True))
+            stale = 0 if merits.max() > best else stale + 1
+            best = max(best, merits.max())
+            # The most that one more test can do is to shed every miss.
+            hopeful = self._merit(hits, hits, target) - price - self.score.prices.min() > best
+            beam = [entry for entry, kept in zip(beam, hopeful, strict=True) if kept]
+            if stale == PATIENCE or not beam:
+                break
+        return sorted(self.merits, key=self.merits.__getitem__, reverse=True)
+
+    def _merit(self, hits: Floats, rows: Floats, target: Indexes) -> NDArray[np.float32]:
+        """rows x KL(the rule's smoothed share of the target, its share in all these rows)."""
+        base = self.base[target].astype(np.float32)
+        size = np.maximum(rows, 0).astype(np.float32)
+        share = (hits.astype(np.float32) + SMOOTHING_ROWS * base) / (size + SMOOTHING_ROWS)
+        share = np.minimum(np.maximum(share, base), np.float32(1 - 1e-6))
+        divergence = share * np.log(share / base) + (1 - share) * np.log((1 - share) / (1 - base))
+        merit: NDArray[np.float32] = divergence * size
+        return merit
+
+    def _refine(self, beam: list[Entry]) -> list[Entry]:
+        """The best rules that add a test to an entry: ranked on samples, counted on all rows."""
+        target, _, _, price = _columns(beam)
+        hits, rows = self._sums(beam, target)
+        merits = self._merit(hits, rows, target[:, None]) - self.score.test_prices - price[:, None]
+        merits[hits < 0.5] = -np.inf
+        if self.score.limits.min_support > 1:
+            scale = self.score.scale
+            support = hits * scale[target, None] + (rows - hits) * scale.max()
+            merits[support < self.score.limits.min_support] = -np.inf
+        chosen = self._distinct(beam, largest(merits, 12 * WIDTH))
+        if not chosen:
+            return []
+        counts = self.space.rows.count(np.array([cover for _, _, cover in chosen])).tolist()
+        return [
+            Entry(rule, target, cover, sum(count), count[target], self.score.price(rule))
+            for (rule, target, cover), count in zip(chosen, counts, strict=True)
+        ]
+
+    def _sums(self, beam: list[Entry], target: Indexes) -> tuple[Floats, Floats]:
+        """Hits and rows, by entry and added test."""
+        space = self.space
+        if beam[0].rule:
+            rows, weight, entry = space.rows.samples(np.array([entry.cover for entry in beam]))
+            group = 2 * entry + (space.rows.decision[rows] == target[entry])
+            sums = space.by_test(space.histogram(rows, weight, group, 2 * len(beam)))
+            return sums[1::2], sums[1::2] + sums[::2]
+        # The empty rules differ only in their targets, so they share one histogram.
+        rows, weight = space.rows.sample(self.among)
+        group = np.full(space.rows.decisions, len(beam))
+        group[target] = np.arange(len(beam))
+        group = group[space.rows.decision[rows]]
+        sums = space.by_test(space.histogram(rows, weight, group, len(beam) + 1))
+        return sums[:-1], sums.sum(axis=0, keepdims=True)
+
+    def _distinct(self, beam: list[Entry], ranked: list[int]) -> list[tuple[Rule, int, Bits]]:
+        """The first refinements that select new rows, without neighbouring thresholds."""
+        chosen = []
+        thresholds = set()
+        for position in ranked:
+            parent, number = divmod(position, self.space.tests)
+            test = self.space.test(number)
+            if test.op in ("<=", ">"):
+                if (parent, test.attribute, test.op) in thresholds:
+                    continue
+                thresholds.add((parent, test.attribute, test.op))
+            cover = beam[parent].cover & self.space.cover((test,))
+            if (key := cover.tobytes()) not in self.seen:
+                self.seen.add(key)
+                chosen.append((conjoin(beam[parent].rule, [test]), beam[parent].target, cover))
+                if len(chosen) == WIDTH:
+                    break
+        return chosen
+
+
+def _columns(beam: list[Entry]) -> tuple[Indexes, Floats, Floats, Floats]:
+    _, target, _, rows, hits, price = zip(*beam, strict=True)
+    return np.array(target), np.array(rows), np.array(hits), np.array(price)

@@ -37,7 +37,7 @@ class Limits:
     cost: NDArray[np.float64] | None = None  # cost[actual, predicted]; None is 0/1 loss
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Test:
     """One printed condition."""
 
@@ -55,19 +55,16 @@ class Test:
 
     def meets(self, codes: NDArray[np.uint8]) -> NDArray[np.bool_]:
         """Which of its attribute's codes meet it."""
-        met: NDArray[np.bool_]
+        null: NDArray[np.bool_] = codes == 0
         if self.op == "is null":
-            met = codes == 0
-            return met
+            return null
         if self.op == "<=":
             met = codes <= self.codes[0]
         elif self.op == ">":
             met = codes > self.codes[0]
         else:
-            met = np.zeros(codes.shape, dtype=bool)
+            named = np.zeros_like(null)
             for code in self.codes:
-                met |= codes == code
-            if self.op != "in":
-                met = ~met
-        met = met | (codes == 0) if self.or_null else met & (codes != 0)
-        return met
+                named |= codes == code
+            met = named if self.op == "in" else ~named  # "is not null" names nothing
+        return met | null if self.or_null else met & ~null

@@ -1,117 +1,174 @@
-"""The loss of a rule list, in nats: misfit plus a price for each condition."""
+"""The loss of a rule list, in nats: its misfit plus a price for each condition."""
 
-from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from roughsql.miners.search.knobs import K
 from roughsql.miners.search.problem import Limits
 from roughsql.miners.search.rows import Bits, Floats
-from roughsql.miners.search.space import Rule, RuleList, Space
+from roughsql.miners.search.rules import Rule, RuleList, size, without
+from roughsql.miners.search.space import Space
 
+PRIOR_ROWS = 1.0
+ERROR_WEIGHT = 0.5  # nats for a wrong decision, on top of log loss
+DOUBT = 9.0  # a decision saves errors only once its lead is this many variances
+OR_NULL_PRICE = 0.02  # as shares of a condition's price: enough to break ties
+NEGATION_PRICE = 0.002
 BATCH_WORDS = 1 << 17
 
 
 class Score:
-    def __init__(self, space: Space, scale: Floats, limits: Limits) -> None:
+    """Judges lists on the rows `among`. A list that breaks a limit has infinite loss."""
+
+    def __init__(
+        self, space: Space, scale: Floats, limits: Limits, prices: Floats, among: Bits | None = None
+    ) -> None:
         self.space, self.scale, self.limits = space, scale, limits
-        totals = space.rows.totals
-        self.prior = K.alpha * (0.5 * totals / totals.sum() + 0.5 / len(totals))
-        self.prices = np.maximum(K.a * space.naming + K.b * np.log(totals.sum()) + K.c, 0.5)
-        self._prices: dict[Rule, float] = {}
+        self.prices = prices  # of one condition, by attribute
+        self.test_prices = prices[space.attribute_of]
+        self.among = space.rows.everything if among is None else among
+        self.totals = space.rows.count(self.among)
+        self.price = cache(self._price)
+        self._ones = np.ones(len(scale))
+        self._prior = PRIOR_ROWS * (self.totals / self.totals.sum() + 1 / len(scale)) / 2
+        # No sampled row may count for more than one row of evidence.
         self._weights = scale / scale.max()
-        self._cost = None
-        if limits.cost is not None and limits.cost.max() > 0:
-            self._cost = limits.cost / limits.cost.max()
+        self._cost = None if limits.cost is None else limits.cost / (limits.cost.max() or 1)
 
-    def price(self, rule: Rule) -> float:
-        if rule not in self._prices:
-            tests = [self.space.test(number) for number in rule]
-            price = K.rule + sum(
-                self.prices[test.attribute] * test.size
-                + 0.1 * test.or_null
-                + 0.01 * (test.op == "not in")
-                for test in tests
-            )
-            most = self.limits.max_conditions
-            fits = most is None or sum(test.size for test in tests) <= most
-            self._prices[rule] = float(price) if fits else np.inf
-        return self._prices[rule]
+    def restricted(self, among: Bits) -> "Score":
+        return Score(self.space, self.scale, self.limits, self.prices, among)
 
-    def row_losses(self, counts: Floats) -> Floats:
-        """What a row of each decision loses under a rule with these counts."""
-        smoothed = counts + self.prior
-        losses = np.log(smoothed.sum(axis=-1, keepdims=True) / smoothed)
-        weighted = counts * self._weights
-        if self._cost is None:
-            wrong = weighted.argmax(axis=-1)[..., None] != np.arange(len(self.prior))
-        else:
-            wrong = self._cost.T[(weighted @ self._cost).argmin(axis=-1)]
-        return losses + K.err * wrong * self._weights
-
-    def misfit(self, counts: Floats) -> Floats:
-        n = counts @ np.ones(len(self.prior))
-        own = np.maximum(counts - K.loo, 0) + self.prior
-        log_loss = n * np.log(np.maximum(n - K.loo, 0) + K.alpha) - (
-            counts * np.log(own)
-        ) @ np.ones(len(self.prior))
-        weighted = counts * self._weights
-        if self._cost is None:
-            errors = counts @ self._weights - weighted.max(axis=-1)
-        else:
-            errors = (weighted @ self._cost).min(axis=-1)
-        return log_loss + K.err * errors
-
-    def allowed(self, counts: Floats):
-        allowed = counts @ self.scale >= max(self.limits.min_support, 1e-9)
-        focus = self.limits.focus
-        if focus is not None:
-            totals = self.space.rows.totals
-            allowed &= counts[..., focus] * totals.sum() > counts.sum(axis=-1) * totals[focus]
-        return allowed
-
-    def decided(self, rules: RuleList) -> Bits:
-        """The rows that each rule decides, the default last."""
-        covers = np.array([self.space.cover(rule) for rule in (*rules, ())])
-        covers[1:] &= ~np.bitwise_or.accumulate(covers[:-1], axis=0)
-        return covers
+    def repriced(self, prices: Floats) -> "Score":
+        return Score(self.space, self.scale, self.limits, prices, self.among)
 
     def loss(self, rules: RuleList) -> float:
-        counts = self.space.rows.count(self.decided(rules))
+        counts = self.counts(rules)
         if len(rules) >= self.limits.max_rules or not self.allowed(counts[:-1]).all():
             return np.inf
         return float(self.misfit(counts).sum()) + sum(map(self.price, rules))
 
-    def insertions(self, rules: RuleList, candidates: Sequence[Rule]) -> Floats:
-        """The loss of the list with each candidate (rows) put at each position (columns)."""
-        rows = self.space.rows
-        decided = self.decided(rules)
-        covers = np.array([self.space.cover(rule) for rule in candidates])
-        step = max(1, BATCH_WORDS // decided.size)
-        taken = np.concatenate(
-            [rows.count(covers[i : i + step, None] & decided) for i in range(0, len(covers), step)]
-        )
-        counts = rows.count(decided)
-        own, left = _from_here_on(taken), counts - taken
-        before = self.misfit(counts)
-        losses = before.sum() + _from_here_on(self.misfit(left) - before) + self.misfit(own)
-        # A rule left with no rows is dropped.
-        prices = np.array([*map(self.price, rules), 0.0])
-        emptied = ~left.any(axis=-1)
-        losses += prices.sum() - _from_here_on(emptied * prices)
-        losses += np.array([self.price(rule) for rule in candidates])[:, None]
-        broken = ~(self.allowed(left) | emptied)
-        broken[:, -1] = False
-        was_broken = ~self.allowed(counts) & counts.any(axis=-1)
-        losses[
-            (_from_here_on(broken) > 0) | ~self.allowed(own) | (np.cumsum(was_broken) > was_broken)
-        ] = np.inf
+    def evidence(self, rules: RuleList) -> float:
+        """The most log loss that a prefix of the list saves, net of its price."""
+        counts = self.counts(rules)
+        peeled = self.log_loss(counts[:-1]) + np.array([*map(self.price, rules)])
+        remaining = self.log_loss(counts[::-1].cumsum(axis=0)[::-1])
+        losses = np.concatenate([[0.0], peeled.cumsum()]) + remaining
+        return float(losses[0] - losses.min())
+
+    def _price(self, rule: Rule) -> float:
+        if self.limits.max_conditions is not None and size(rule) > self.limits.max_conditions:
+            return np.inf
+        price = 0.0
+        for test in rule:
+            units = (
+                test.size + OR_NULL_PRICE * test.or_null + NEGATION_PRICE * (test.op == "not in")
+            )
+            price += units * float(self.prices[test.attribute])
+        return price
+
+    def misfit(self, counts: Floats) -> Floats:
+        """The misfit of each rule, from its counts by decision on the last axis."""
+        return self.log_loss(counts) + ERROR_WEIGHT * self._errors(counts)
+
+    def log_loss(self, counts: Floats) -> Floats:
+        """Leave-one-out: each row is predicted from the other rows of its rule."""
+        rows = counts @ self._ones
+        alike = np.log(np.maximum(counts - 1, 0) + self._prior)
+        others = np.log(np.maximum(rows - 1, 0) + PRIOR_ROWS)
+        loss: Floats = rows * others - (counts * alike) @ self._ones
+        return loss
+
+    def _errors(self, counts: Floats) -> Floats:
+        """The cost of the best decision, raised towards the runner-up's when its lead is slight.
+
+        Plain error counts would reward splitting any large, evenly mixed set of rows.
+        """
+        costs = self._costs(counts)
+        if len(self._ones) > 2:
+            costs.sort(axis=-1)
+        first, second = costs[..., 0], costs[..., 1]
+        both, lead = first + second, np.abs(first - second)
+        errors: Floats = (both - np.maximum(lead - DOUBT * both / (lead + 1e-9), 0)) / 2
+        return errors
+
+    def _costs(self, counts: Floats) -> Floats:
+        """What each decision would cost."""
+        weighted = counts * self._weights
+        costs: Floats
+        if self._cost is None:
+            costs = (weighted @ self._ones)[..., None] - weighted
+        else:
+            costs = weighted @ self._cost
+        return costs
+
+    def row_losses(self, counts: Floats) -> Floats:
+        """What one more row of each decision would lose under each rule."""
+        smoothed = counts + self._prior
+        best = self._costs(counts).argmin(axis=-1)
+        wrong = best[..., None] != np.arange(len(self._ones))
+        cost = wrong if self._cost is None else self._cost.T[best]
+        losses: Floats = np.log(smoothed.sum(axis=-1, keepdims=True) / smoothed)
+        losses += ERROR_WEIGHT * cost * self._weights
         return losses
 
-    def tidy(self, rules: RuleList) -> RuleList:
-        used = self.decided(rules).any(axis=1)
-        return tuple(rule for rule, kept in zip(rules, used) if kept)
+    def allowed(self, counts: Floats) -> NDArray[np.bool_]:
+        """Whether a rule other than the default may have these counts."""
+        allowed: NDArray[np.bool_] = counts @ self.scale >= max(self.limits.min_support, 1e-9)
+        focus = self.limits.focus
+        if focus is not None:
+            expected = (counts @ self._ones) * self.totals[focus]
+            allowed &= counts[..., focus] * self.totals.sum() > expected
+        return allowed
+
+    def decided(self, rules: RuleList) -> Bits:
+        """The rows that each rule decides, the default last."""
+        covers = self.space.covers([*rules, ()]) & self.among
+        covers[1:] &= ~np.bitwise_or.accumulate(covers[:-1], axis=0)
+        return covers
+
+    def counts(self, rules: RuleList) -> Floats:
+        return self.space.rows.count(self.decided(rules))
+
+    def insertions(self, rules: RuleList, candidates: list[Rule]) -> tuple[float, Floats]:
+        """The list's loss, and its loss with each candidate (rows) at each position (columns).
+
+        A candidate takes its rows from the rules at and after its position, so one count of its
+        overlap with each rule scores every position. A rule left with no rows costs nothing.
+        """
+        decided = self.decided(rules)
+        counts = self.space.rows.count(decided)
+        taken = self._overlaps(self.space.covers(candidates), decided)
+        self.space.work += 150_000 + len(candidates) * (decided.size + 60 * counts.size)
+        own, left = _onwards(taken), counts - taken
+        prices = np.array([*map(self.price, rules), 0.0])
+        before, after = self._shares(counts, prices), self._shares(left, prices)
+        earlier = np.concatenate([[0.0], before.cumsum()])
+        losses = earlier[:-1] + self.misfit(own) + _onwards(after)
+        losses += np.array([*map(self.price, candidates)])[:, None]
+        losses[~self.allowed(own)] = np.inf
+        return float(earlier[-1]), losses
+
+    def _shares(self, counts: Floats, prices: Floats) -> Floats:
+        """Each rule's part of the loss."""
+        used = counts @ self._ones > 0
+        shares = self.misfit(counts) + prices * used
+        if self.limits.min_support > 1 or self.limits.focus is not None:
+            shares[..., :-1][(used & ~self.allowed(counts))[..., :-1]] = np.inf
+        return shares
+
+    def _overlaps(self, covers: Bits, decided: Bits) -> Floats:
+        step = max(1, BATCH_WORDS // decided.size)
+        batches = (covers[at : at + step, None] & decided for at in range(0, len(covers), step))
+        return np.concatenate([self.space.rows.count(batch) for batch in batches])
+
+    def lawful(self, rules: RuleList) -> RuleList:
+        """The list without the rules that decide too few rows, or none, or lack lift."""
+        while not (allowed := self.allowed(self.counts(rules)[:-1])).all():
+            rules = without(rules, int(allowed.argmin()))
+        return rules
 
 
-def _from_here_on(values):
+def _onwards(values: Floats) -> Floats:
+    """Sums from each position of the second axis to its end."""
     return values[:, ::-1].cumsum(axis=1)[:, ::-1]

@@ -1,0 +1,67 @@
+"""The edits worth trying on one rule of a list."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from roughsql.miners.search.problem import Test
+from roughsql.miners.search.rows import Floats, largest, unpack
+from roughsql.miners.search.rules import Rule, RuleList, conjoin, without
+from roughsql.miners.search.score import Score
+
+PROPOSALS = 3  # tests tried in each place
+MAX_SET = 8
+
+
+def edits(score: Score, rules: RuleList, at: int) -> list[Rule]:
+    """The rule itself, and the rule with one test added, dropped, swapped or adjusted."""
+    space, rule = score.space, rules[at]
+    stems = [without(rule, place) for place in range(len(rule))] + [rule]
+    gains = _gains(score, rules, at, stems)
+    found = [stem for stem in stems if stem]
+    for stem, net in zip(stems, space.by_test(gains) - score.test_prices, strict=True):
+        found += [conjoin(stem, [space.test(number)]) for number in largest(net, PROPOSALS)]
+    for test, stem, gain in zip(rule, stems, gains, strict=False):
+        found += [conjoin(stem, [other]) for other in _adjustments(score, test, gain)]
+    return list(dict.fromkeys(found))
+
+
+def _gains(score: Score, rules: RuleList, at: int, stems: list[Rule]) -> Floats:
+    """By stem and slot: the loss saved if the rule took those rows from the later rules.
+
+    With every rule's probabilities held fixed, that is a sum over rows. One histogram then
+    ranks all tests, however many decisions and rules there are.
+    """
+    space = score.space
+    later = score.decided(without(rules, at))[at:]
+    reach = np.bitwise_or.reduce(later, axis=0)
+    cover = space.cover(rules[at])
+    losses = score.row_losses(space.rows.count(np.vstack([later & ~cover, reach & cover])))
+    owner = np.zeros(len(space.rows.weight), dtype=np.min_scalar_type(len(later)))
+    for place in range(1, len(later)):
+        owner += unpack(later[place]) * owner.dtype.type(place)
+    rows, weight, stem = space.rows.samples(space.covers(stems) & reach)
+    saved = (losses[:-1] - losses[-1])[owner[rows], space.rows.decision[rows]]
+    return space.histogram(rows, saved * weight, stem, len(stems))
+
+
+def _adjustments(score: Score, test: Test, gains: Floats) -> Iterator[Test]:
+    """Tests on the same attribute: NULL's side changed, a threshold nudged, the best sets."""
+    number = test.attribute
+    attribute = score.space.attributes[number]
+    has_null = bool(score.space.seen[number][0])
+    if test.codes and has_null:
+        yield Test(number, test.op, test.codes, not test.or_null)
+    if test.op in ("<=", ">"):
+        for cut in (test.codes[0] - 1, test.codes[0] + 1):
+            if 0 < cut < attribute.size:
+                yield Test(number, test.op, (cut,), test.or_null)
+    elif not attribute.ordered and attribute.size > 2:
+        null = score.space.offsets[number]
+        by_code = gains[null + 1 : null + 1 + attribute.size]
+        for op, worth in (("in", by_code), ("not in", -by_code)):
+            ranked = np.argsort(-worth, kind="stable")[:MAX_SET]
+            paying = int(np.count_nonzero(worth[ranked] > score.prices[number]))
+            for length in range(max(paying, 1), paying + 2):
+                codes = tuple(sorted((ranked[:length] + 1).tolist()))
+                yield Test(number, op, codes, has_null and bool(gains[null] > 0))

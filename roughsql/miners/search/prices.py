@@ -1,0 +1,47 @@
+"""What one condition must save, in nats, to earn its place. Each function prices by attribute."""
+
+import math
+
+import numpy as np
+
+from roughsql.miners.search.problem import Attribute, Classes
+from roughsql.miners.search.rows import Floats
+
+NAMING_SHARE = 0.6
+PER_LOG_ROWS = 0.7
+DISCOUNT = 3.0
+LEAST_PRICE = 0.5
+
+LESSON_PRICE = 2.7  # on a table of 250 rows and two decisions
+PER_LOG_DECISIONS = 0.2
+FEW_VALUES = 8
+
+
+def naming_prices(classes: Classes) -> Floats:
+    """The log of the number of conditions to choose from, which chance alone seldom beats."""
+    choices = np.array([_choices(attribute) for attribute in classes.attributes], dtype=float)
+    prices: Floats = np.log(len(choices) * np.maximum(choices, 1))
+    return prices
+
+
+def _choices(attribute: Attribute) -> int:
+    if attribute.ordered or attribute.distinct <= 2:
+        return attribute.size - 1
+    return attribute.distinct
+
+
+def working_prices(classes: Classes) -> Floats:
+    """Below the naming price on a few hundred rows, above it on many thousands."""
+    by_rows = PER_LOG_ROWS * math.log(classes.count.sum()) - DISCOUNT
+    return np.maximum(NAMING_SHARE * naming_prices(classes) + by_rows, LEAST_PRICE)
+
+
+def lesson_prices(lesson: Classes, real_rows: int) -> Floats:
+    """Prices for a teacher's rows. Those hold little noise, so the price only buys brevity."""
+    decisions = max(len(np.unique(lesson.decision)), 2)
+    price = LESSON_PRICE * (real_rows / 250) ** 0.25
+    price *= 1 + PER_LOG_DECISIONS * math.log(decisions / 2)
+    # A forest memorizes the values of a column that has many.
+    values = np.array([0 if each.ordered else each.distinct for each in lesson.attributes])
+    prices: Floats = price + np.log(np.maximum(values / FEW_VALUES, 1))
+    return prices * float(lesson.count.sum() / real_rows)

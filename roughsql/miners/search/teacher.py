@@ -1,0 +1,67 @@
+"""More rows for a small table, labelled by a forest that was fitted to it.
+
+A list fitted to a few hundred rows takes its conditions from their accidents. A forest averages
+the accidents out, and a list fitted to the forest's answers inherits much of that.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from roughsql.miners.search.forest import Forest
+from roughsql.miners.search.problem import Classes
+
+SYNTHETIC_ROWS = 6000
+MAX_COPIES = 16
+SWAP_SHARE = 0.35  # of a synthetic row's values, the share that comes from a second real row
+REAL_SHARE = 0.5  # the real rows' total weight, against the synthetic rows'
+BALANCE = 0.3  # how far the votes are tilted towards rare decisions
+MAX_ROWS = 6000
+MAX_DECISIONS = 32
+
+
+def teachable(classes: Classes) -> bool:
+    """Whether the table is small, and all of it is here."""
+    whole = classes.scale.min() == classes.scale.max()
+    return bool(whole and classes.count.sum() <= MAX_ROWS and len(classes.scale) <= MAX_DECISIONS)
+
+
+class Teacher:
+    def __init__(self, classes: Classes) -> None:
+        self._classes = classes
+        self._rng = np.random.default_rng(0)
+        rows = np.arange(len(classes.count)).repeat(classes.count)
+        self._codes, self._decision = classes.codes.take(rows, axis=1), classes.decision[rows]
+        ordered = np.array([attribute.ordered for attribute in classes.attributes])
+        self._forest = Forest(self._codes, ordered, self._decision, self._rng)
+        self._truth = np.eye(self._decision.max() + 1)[self._decision]
+        self._guesses = self._forest.out_of_bag()
+
+    def squared_error(self) -> float:
+        """Summed over the rows, each predicted by the trees that did not see it."""
+        return float(((self._guesses - self._truth) ** 2).sum())
+
+    def skill(self) -> float:
+        """The z-score of the covariance between those predictions and the truth."""
+        truth, guesses = (each - each.mean(axis=0) for each in (self._truth, self._guesses))
+        products = (truth * guesses).sum(axis=1)
+        return float(products.sum() / np.sqrt(products @ products + 1e-12))
+
+    def lesson(self) -> Classes:
+        """The real rows, and crossings of them with the forest's decisions."""
+        rows = len(self._decision)
+        copies = min(MAX_COPIES, max(2, SYNTHETIC_ROWS // rows))
+        mates = self._codes.take(self._rng.integers(rows, size=rows * copies), axis=1)
+        swapped = self._rng.integers(256, size=mates.shape, dtype=np.uint8) < 256 * SWAP_SHARE
+        crossed = np.where(swapped, mates, np.tile(self._codes, copies))
+        shares = np.maximum(self._truth.mean(axis=0), 1 / rows)
+        labels = (self._forest.predict(crossed) / shares**BALANCE).argmax(axis=1)
+        weight = 2 ** round(np.log2(REAL_SHARE * copies))  # one binary digit, so one bit a row
+        count = np.repeat([max(weight, 1), 1], [rows, rows * copies])
+        return replace(
+            self._classes,
+            codes=np.hstack([self._codes, crossed]),
+            decision=np.concatenate([self._decision, labels]),
+            count=count,
+            scale=self._classes.scale * rows / count.sum(),
+        )
