@@ -157,7 +157,10 @@ class Cells:
 
     def impurity(self) -> float:
         """|U| * (1 - decision power): the weighted Gini impurity, in rows."""
-        return self._sum(self.rows - _power(self.rows, self.sizes[self.owner]))
+        return self._sum(self.impurities())
+
+    def impurities(self) -> NDArray[np.float64]:
+        return self.rows - _power(self.rows, self.sizes[self.owner])
 
     def bits(self) -> float:
         """|U| * the entropy of the decision given the classes."""

@@ -10,18 +10,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from roughsql.measures import Cells, Counts, Mask, totals
+from roughsql.measures import Cells, Counts, Mask, decision_power, totals
 
 _WORD = 1 << 62
 # Keys are ranked through a table of all possible ones, up to this many for each key present.
 _SPARSE = 16
+# A count matrix is filled in whole up to this many cells for each entry.
+_DENSE = 4
 
 
 class Partition(NamedTuple):
     """The class of each entry of a census, from 0 to below `classes`."""
 
-    of: NDArray[np.int64]
+    of: NDArray[Any]
     classes: int
+
+    def compact(self) -> "Partition":
+        """The same in less memory, for keeping many."""
+        return Partition(self.of.astype(np.min_scalar_type(-self.classes)), self.classes)
 
 
 @dataclass(frozen=True)
@@ -70,7 +76,7 @@ class Census:
 
     def cells_of(self, partition: Partition, by: int | None = None) -> Cells:
         of, classes = partition
-        cell, count = ranked(of * self.decisions + self.decision, classes * self.decisions)
+        cell, count = ranked(of * np.int64(self.decisions) + self.decision, classes * self.decisions)
         member = np.empty(count, np.intp)
         member[cell] = np.arange(self.height)
         none = np.zeros(classes, np.int64)
@@ -80,6 +86,15 @@ class Census:
             group[of] = self.codes[by]
         rows = totals(cell, self.rows, count)
         return Cells(of[member], self.decision[member], rows, none + 1, marked, group)
+
+    def impurity(self, partition: Partition) -> float:
+        """`cells_of(partition).impurity()`, sooner: a search asks for little else."""
+        of, classes = partition
+        if classes * self.decisions > _DENSE * self.height:
+            return self.cells_of(partition).impurity()
+        cell = self.decision * np.int64(classes) + of
+        counts = totals(cell, self.rows, classes * self.decisions).reshape(-1, classes).T
+        return self.size * (1 - decision_power(counts))
 
     def neighbours(
         self, within: Sequence[int], along: int, below: int
@@ -130,6 +145,15 @@ class Census:
         """A subsample, which has each row with this probability."""
         rows = random.binomial(self.rows, share)
         return replace(self, rows=rows, marks=None).take(rows > 0)
+
+    def at_most(self, rows: int, random: np.random.Generator) -> "Census":
+        """A subsample of about this many rows, if there are more."""
+        return self if self.size <= rows else self.thinned(rows / self.size, random)
+
+    def one_by_one(self) -> "Census":
+        """An entry for each row."""
+        repeated = self.take(np.repeat(np.arange(self.height), self.rows))
+        return replace(repeated, rows=np.ones(self.size, np.int64), marks=None)
 
     def with_marks(self, beta: Fraction) -> "Census":
         inside = self.cells_of(self.finest).settled(beta)[self.finest.of]

@@ -54,6 +54,7 @@ def encode(
         weighted=table.weighted,
         height=table.size,
         size=table.size,
+        is_stored=keep,
     )
     return CodedTable(table, tuple(books), left_out, universe)
 

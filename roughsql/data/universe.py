@@ -48,6 +48,8 @@ class Universe:
     height: int
     size: int
     is_marked: bool = False
+    # False if every query must work the rows out anew.
+    is_stored: bool = True
 
     @property
     def attributes(self) -> list[int]:
@@ -177,7 +179,7 @@ class Universe:
         """A query's rows in place of these, for a while. `size` stays, as a bound."""
         rows = self.engine.materialize(nodes.everything(query))
         [(height,)] = self.engine.run(sql.row_total(rows))
-        yield replace(self, rows=rows, height=height)
+        yield replace(self, rows=rows, height=height, is_stored=True)
         self.engine.drop(rows)  # after an error, closing the engine does it
 
 

@@ -3,10 +3,12 @@ from fractions import Fraction
 from typing import Any
 
 from roughsql.errors import RoughsqlError
-from roughsql.options import option, require_at_least, require_choice
+from roughsql.options import Names, option, require_at_least, require_choice
 
 DISCRETIZERS = ("mdl", "power", "discern", "quantile", "width", "none")
 DEFAULT_BINS = 4
+CRITERIA = ("positive", "power", "entropy")
+REGIONS = ("positive", "boundary", "lower", "upper", "negative")
 
 
 @dataclass(frozen=True)
@@ -48,3 +50,68 @@ class RoughOptions:
             raise RoughsqlError(
                 f"--precision takes a share such as 0.9 or 2/3, not {self.precision!r}."
             ) from error
+
+
+@dataclass(frozen=True)
+class ReductOptions:
+    """Reducts"""
+
+    criterion: str = option(
+        "positive", str, "NAME", "What a reduct keeps: positive (region), power or entropy."
+    )
+    epsilon: float = option(0.0, float, "SHARE", "Let a reduct lose this share of what it keeps.")
+    force: Names = option((), list, "A,B", "Put these columns in every reduct.")
+    all: bool = option(False, bool, "", "List every reduct, shortest first, up to --limit.")
+    shortest: bool = option(False, bool, "", "Find a reduct with the fewest columns.")
+    limit: int = option(1000, int, "N", "With --all, stop at N reducts. Default: 1000.")
+    tries: int | None = option(
+        None, int, "N", "--all and --shortest try at most N sets. Default: 500 to 20,000, by size."
+    )
+    noise_proof: bool = option(
+        False, bool, "", "Stop adding columns when the best does no better than shuffled ones."
+    )
+    dynamic: int | None = option(None, int, "N", "Rank reducts by stability over N subsamples.")
+    subsample: float = option(0.9, float, "SHARE", "The rows in each subsample. Default: 0.9.")
+    importance: int | None = option(None, int, "N", "Rank the columns over N random reducts.")
+    seed: int = option(0, int, "N", "Picks the subsamples and the shuffles. Default: 0.")
+
+    def __post_init__(self) -> None:
+        require_choice("criterion", self.criterion, CRITERIA)
+        require_at_least(self, 1, "limit", "tries", "dynamic", "importance")
+        require_at_least(self, 0, "seed")
+        if not 0 <= self.epsilon < 1:
+            raise RoughsqlError(
+                f"--epsilon is a share from 0 to below 1, such as 0.05, not {self.epsilon:g}."
+            )
+        if not 0 < self.subsample < 1:
+            raise RoughsqlError(
+                f"--subsample is a share between 0 and 1, such as 0.9, not {self.subsample:g}."
+            )
+        given = {"--all": self.all, "--shortest": self.shortest, "--epsilon": self.epsilon}
+        given["--criterion"] = self.criterion != "positive"
+        if self.noise_proof and (clash := next(filter(given.get, given), None)):
+            raise RoughsqlError(f"--noise-proof has its own way to stop, so drop it or {clash}.")
+        if self.all and self.shortest:
+            raise RoughsqlError("--all lists the shortest reducts first. Drop --shortest.")
+
+
+@dataclass(frozen=True)
+class RegionOptions:
+    """Regions and classes"""
+
+    region: str | None = option(
+        None, str, "NAME", "Give the rows of a region: positive, boundary, lower, upper, negative."
+    )
+    for_: Any = option(None, str, "VALUE", "The decision whose region is meant.")
+    classes: bool = option(False, bool, "", "List the equivalence classes.")
+    matrix: bool = option(False, bool, "", "List a small table's discernibility matrix.")
+
+    def __post_init__(self) -> None:
+        if self.region is not None:
+            require_choice("region", self.region, REGIONS)
+        if self.for_ is None and self.region in REGIONS[2:]:
+            raise RoughsqlError(f"--region {self.region} belongs to a decision. Give --for VALUE.")
+        if self.for_ is not None and self.region is None:
+            raise RoughsqlError("--for picks a decision's region. Give --region, such as lower.")
+        if (self.region is not None) + self.classes + self.matrix > 1:
+            raise RoughsqlError("Give only one of --region, --classes and --matrix.")

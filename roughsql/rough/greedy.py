@@ -53,7 +53,7 @@ class _Ranking:
         census, classes = census.unresolved(census.partition(self.chosen))
         while census.height:
             splits = (census.partition([each], classes) for each in self.candidates)
-            impurities = [census.cells_of(split).impurity() for split in splits]
+            impurities = [census.impurity(split) for split in splits]
             finer = classes
             while finer.classes == classes.classes:  # a choice that splits nothing changes nothing
                 yield self.choose(impurities)

@@ -1,0 +1,129 @@
+"""Whether a set of attributes keeps what all of them tell about the decision."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from roughsql.data.census import Census
+from roughsql.data.universe import Universe
+from roughsql.measures import EXACT, TIE, Cells
+from roughsql.rough.greedy import greedy
+
+# Samples kept to refute sets without a query.
+_WITNESSES = 4
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """The positive region at a precision, decision power or entropy, less a share `epsilon`."""
+
+    name: str = "positive"
+    beta: Fraction = EXACT
+    epsilon: Fraction = Fraction(0)
+
+    @property
+    def monotone(self) -> bool:
+        """Whether more attributes never do worse. Below precision 1, they can."""
+        return self.beta == 1
+
+    def loss(self, cells: Cells) -> float:
+        """What these classes leave open, in rows. A class with one decision adds nothing."""
+        if self.name != "positive":
+            return cells.impurity() if self.name == "power" else cells.bits()
+        if self.monotone:
+            return cells.boundary_rows(self.beta)
+        return sum(int(rows.sum()) for rows in cells.moves(self.beta))
+
+
+class Judge:
+    """Judges on a census. `guide` is the census that steers a search."""
+
+    def __init__(self, guide: Census, criterion: Criterion) -> None:
+        self.guide = guide if criterion.monotone else guide.with_marks(criterion.beta)
+        self.criterion, self.size, self.height = criterion, guide.size, guide.height
+
+    @property
+    def attributes(self) -> list[int]:
+        return [each for each, size in self.guide.sizes.items() if size > 1]
+
+    def cells(self, attributes: Sequence[int]) -> Cells:
+        return self.guide.cells(attributes)
+
+    def keeps(self, attributes: Sequence[int]) -> bool:
+        return self.shortfall(attributes) <= self.allowance
+
+    def additions(self, chosen: Sequence[int]) -> Iterator[int]:
+        """The attributes to add, one by one, for as long as they do not suffice."""
+        return greedy(self.guide.only(sorted({*self.attributes, *chosen})), chosen)
+
+    def shortfall(self, attributes: Sequence[int]) -> float:
+        """How much more these attributes leave open than all do."""
+        loss = self.criterion.loss(self.cells(attributes))
+        return loss and loss - self.criterion.loss(self.finest)
+
+    @cached_property
+    def finest(self) -> Cells:
+        return self.cells(self.attributes)
+
+    @cached_property
+    def allowance(self) -> float:
+        name, epsilon = self.criterion.name, self.criterion.epsilon
+        if name == "positive":
+            inside = self.size - self.finest.boundary_rows(self.criterion.beta) if epsilon else 0
+            return int(epsilon * inside)
+        return TIE * self.size + (float(epsilon) * self.shortfall([]) if epsilon else 0)
+
+
+class TableJudge(Judge):
+    """Judges on all rows of a large table. Samples steer the search, and refute many sets.
+
+    A sample holds whole classes, so what falls short on it falls as short on the table.
+    """
+
+    def __init__(
+        self, universe: Universe, sample: Census, criterion: Criterion, stored: ExitStack
+    ) -> None:
+        super().__init__(sample, criterion)
+        self.size, self.height = universe.size, universe.height
+        self._stored, self._table = stored, universe
+        self._witnesses = [Judge(sample, criterion)] if criterion.monotone else []
+        self._counted: dict[frozenset[int], Cells] = {}
+        if not criterion.monotone:
+            self._table = stored.enter_context(universe.marked(criterion.beta))
+
+    def cells(self, attributes: Sequence[int]) -> Cells:
+        key = frozenset(attributes)
+        if key not in self._counted:
+            if self._counted and not self._table.is_stored:  # worth it from the second query on
+                self._table = self._stored.enter_context(self._table.keeping(self._table.rows))
+            self._counted[key] = self._table.cells(attributes)
+        return self._counted[key]
+
+    def keeps(self, attributes: Sequence[int]) -> bool:
+        refuted = any(each.shortfall(attributes) > self.allowance for each in self._witnesses)
+        return not refuted and super().keeps(attributes)
+
+    def additions(self, chosen: Sequence[int]) -> Iterator[int]:
+        chosen, guide = list(chosen), self.guide
+        while True:
+            for attribute in greedy(guide, chosen):
+                chosen.append(attribute)
+                yield attribute
+            with self._table.mixed(chosen) as conflicts:
+                guide, _ = conflicts.sample(conflicts.attributes)
+                missed = not guide.unresolved(guide.partition(chosen))[0].height
+                if missed:  # too few rows conflict for a sample to meet them
+                    chosen.append(next(greedy(conflicts, chosen)))
+            if self.criterion.monotone:
+                self._witnesses = [Judge(guide, self.criterion), *self._witnesses][:_WITNESSES]
+            if missed:
+                yield chosen[-1]
+
+
+@contextmanager
+def judging(universe: Universe, criterion: Criterion) -> Iterator[Judge]:
+    sample, is_whole = universe.sample(universe.attributes)
+    with ExitStack() as stored:
+        yield Judge(sample, criterion) if is_whole else TableJudge(universe, sample, criterion, stored)
