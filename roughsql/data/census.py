@@ -76,7 +76,9 @@ class Census:
 
     def cells_of(self, partition: Partition, by: int | None = None) -> Cells:
         of, classes = partition
-        cell, count = ranked(of * np.int64(self.decisions) + self.decision, classes * self.decisions)
+        cell, count = ranked(
+            of * np.int64(self.decisions) + self.decision, classes * self.decisions
+        )
         member = np.empty(count, np.intp)
         member[cell] = np.arange(self.height)
         none = np.zeros(classes, np.int64)
@@ -115,7 +117,7 @@ class Census:
         some[of] = values
         several = np.zeros(classes, bool)
         several[of[some[of] != values]] = True
-        return several[of]
+        return several.take(of)
 
     def unresolved(self, partition: Partition) -> tuple["Census", Partition]:
         """The mixed classes that some attribute would still split."""

@@ -37,7 +37,9 @@ def stabilities(
     hits = Counter(dict.fromkeys(map(tuple, reducts), 0))
     if options.noise_proof:
         random = np.random.default_rng(options.seed)
-        hits.update(tuple(noise_proof(s.guide, forced, random)) for s in _subsamples(judge, options))
+        hits.update(
+            tuple(noise_proof(s.guide, forced, random)) for s in _subsamples(judge, options)
+        )
     else:
         hits.update({tuple(find_reduct(each, forced)): 0 for each in _subsamples(judge, options)})
         for subsample in _subsamples(judge, options):

@@ -146,7 +146,7 @@ class _Search:
         self.clauses.append(_bits(clause))
 
     def _closest_pair(self, chosen: Sequence[int], outside: list[int]) -> list[int]:
-        """What tells apart two rows of different decisions that the set does not. Few, if it can."""
+        """The attributes that tell apart two rows which the set confuses: as few as are seen."""
         guide = self.judge.guide
         classes, finest = guide.partition([*self.forced, *chosen]).of, guide.finest.of
         order = np.lexsort((guide.decision, finest, classes))

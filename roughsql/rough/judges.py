@@ -126,4 +126,8 @@ class TableJudge(Judge):
 def judging(universe: Universe, criterion: Criterion) -> Iterator[Judge]:
     sample, is_whole = universe.sample(universe.attributes)
     with ExitStack() as stored:
-        yield Judge(sample, criterion) if is_whole else TableJudge(universe, sample, criterion, stored)
+        yield (
+            Judge(sample, criterion)
+            if is_whole
+            else TableJudge(universe, sample, criterion, stored)
+        )

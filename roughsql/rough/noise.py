@@ -91,7 +91,9 @@ def _winner(
     for shuffles in range(1, _SHUFFLES + 1):
         # Shuffling the decision within each class shuffles all candidates at once.
         decision = np.empty_like(census.decision)
-        decision[in_classes] = census.decision[np.argsort(classes.of + random.random(census.height))]
+        decision[in_classes] = census.decision[
+            np.argsort(classes.of + random.random(census.height))
+        ]
         bar = max(bar, (excesses(replace(census, decision=decision)) / scales).max() + sqrt(TIE))
         if scores.max() <= bar:
             return ()

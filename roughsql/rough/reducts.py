@@ -53,5 +53,7 @@ def _least_subset(judge: Judge, chosen: list[int], forced: Sequence[int]) -> lis
     free = sorted(set(chosen) - set(forced))
     if max(judge.height, _LEAST_COST) << len(free) > _SUBSET_CLASSES:
         return chosen
-    smaller = ([*forced, *some] for size in range(len(free) - 1) for some in combinations(free, size))
+    smaller = (
+        [*forced, *some] for size in range(len(free) - 1) for some in combinations(free, size)
+    )
     return next(filter(judge.keeps, smaller), chosen)
