@@ -72,14 +72,22 @@ def used_features(features: Sequence[Feature], rules: Sequence[Rule]) -> tuple[F
 
 def _settle(model: RuleSet, table: DecisionTable, policy: Policy, min_support: int) -> RuleSet:
     """Drop each rule that the exact counts put outside the limits, and decide the others."""
+    counted = tally(model, table, alone=True)
     while True:
-        counted = tally(model, table, alone=True)
         last = len(model.rules) - 1
         unfit = (index for index in range(last) if _is_unfit(model, counted, index, min_support))
         if (dropped := next(unfit, None)) is None:
             return decide(model, counted, policy)
         rules = model.rules[:dropped] + model.rules[dropped + 1 :]
         model = replace(model, rules=rules, features=used_features(model.features, rules))
+        # A rule that decided no row leaves none to the others, which saves a scan.
+        idle = not counted.decided[dropped].total()
+        counted = _without(counted, dropped) if idle else tally(model, table, alone=True)
+
+
+def _without(counted: Tally, rule: int) -> Tally:
+    parts = (counted.decided, counted.held, counted.matched or [])
+    return Tally(*(part[:rule] + part[rule + 1 :] for part in parts))
 
 
 def _is_unfit(model: RuleSet, counted: Tally, index: int, min_support: int) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec.structs import replace
 from sqlglot import exp
@@ -17,41 +18,66 @@ from roughsql_sql.predicates import predicate
 
 # A feature with more values than this expects new ones, and a model does not list them.
 MAX_LISTED = 1000
+_FIRST_ROWS = 10_000
+# Spark groups by at most this many columns in one query.
+_AT_ONCE = 64
 
 
 def survey(table: DecisionTable, features: Sequence[Feature]) -> tuple[Feature, ...]:
-    """The features with what they hold, over all of the table's rows."""
+    """The features with what they hold, over all of the table's rows.
+
+    The first rows mostly show every value, and in a warehouse checking that costs less than
+    grouping all rows.
+    """
     listed = [each for each in features if not each.ordered and each.type not in ("float", "real")]
     others = [each for each in features if each not in listed]
-    seen = dict(zip(listed + others, _values(table, listed) + _gaps(table, others), strict=True))
-    return tuple(replace(each, seen=seen[each]) for each in features)
-
-
-def _values(table: DecisionTable, features: Sequence[Feature]) -> list[Seen]:
-    if not features:
-        return []
-    columns = [names.attribute(index) for index in range(len(features))]
-    query = scoring.distinct_values(table.rows(features), columns, MAX_LISTED + 1)
-    found = defaultdict(list)
-    for index, *values in table.engine.run(query):
-        found[index].append(plain(values[index]))
-    seen = []
-    for index, feature in enumerate(features):
-        present = [value for value in found[index] if value is not None]
-        present.sort(key=lambda value: rank(value, feature.type))
-        whole = len(found[index]) <= MAX_LISTED
-        seen.append(Seen(tuple(present), None in found[index]) if whole else Seen(nulls=True))
-    return seen
-
-
-def _gaps(table: DecisionTable, features: Sequence[Feature]) -> list[Seen]:
-    if not features:
-        return []
     dialect = table.engine.dialect
-    values = [feature_value(each, dialect, guard) for each in features for guard in (True, False)]
-    [missing] = table.engine.run(scoring.null_counts(table.rows_of(values), len(values)))
-    pairs = zip(missing[::2], missing[1::2], strict=True)
-    return [Seen(nulls=with_nans > 0, nans=with_nans > nulls) for with_nans, nulls in pairs]
+    first = _FIRST_ROWS if table.size > _FIRST_ROWS and dialect != "duckdb" else None
+    values = _values(table, listed, first)
+    unsure = [each for each in listed if first and values[each].values is not None]
+    tests = [
+        *(_is_new(feature_value(each, dialect), each.type, values[each]) for each in unsure),
+        *(nodes.is_null(feature_value(each, dialect)) for each in others),
+        *(nodes.is_null(feature_value(each, dialect, nan_as_null=False)) for each in others),
+    ]
+    counts = iter(_rows_meeting(table, tests))
+    values |= _values(table, [each for each in unsure if next(counts)])
+    gaps = [next(counts) for _ in others]
+    for each, with_nans, nulls in zip(others, gaps, counts, strict=True):
+        values[each] = Seen(nulls=with_nans > 0, nans=with_nans > nulls)
+    return tuple(replace(each, seen=values[each]) for each in features)
+
+
+def _values(
+    table: DecisionTable, features: Sequence[Feature], first: int | None = None
+) -> dict[Feature, Seen]:
+    found = defaultdict(list)
+    for start in range(0, len(features), _AT_ONCE):
+        some = features[start : start + _AT_ONCE]
+        columns = [names.attribute(index) for index in range(len(some))]
+        rows = table.rows(some).limit(first, copy=False) if first else table.rows(some)
+        for index, *row in table.engine.run(scoring.distinct_values(rows, columns, MAX_LISTED + 1)):
+            found[some[index]].append(plain(row[index]))
+    return {feature: _seen(feature, found[feature]) for feature in features}
+
+
+def _seen(feature: Feature, values: list[Any]) -> Seen:
+    if len(values) > MAX_LISTED:
+        return Seen(nulls=True)
+    present = [value for value in values if value is not None]
+    return Seen(tuple(sorted(present, key=lambda value: rank(value, feature.type))), None in values)
+
+
+def _is_new(value: exp.Expr, type: str, seen: Seen) -> exp.Expr:
+    if not seen.values:
+        return nodes.not_null(value)
+    return predicate(value, type, "not in", seen.values, or_null=not seen.nulls)
+
+
+def _rows_meeting(table: DecisionTable, tests: Sequence[exp.Expr]) -> tuple[int, ...]:
+    if not tests:
+        return ()
+    return table.engine.run(scoring.true_counts(table.rows_of(tests), len(tests)))[0]
 
 
 def warn_of_unseen(source: Source, features: Sequence[Feature]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sqlglot import exp
 
+from roughsql_sql.forms import ROW_ADDRESS
 from roughsql_sql.names import cast, column, named, number, ref, string, table
 from roughsql_sql.nodes import all_of, call, case, everything, relation, select
 
@@ -75,7 +76,7 @@ def collations(query: exp.Query, names: Sequence[str]) -> exp.Select:
 def row_address(has_children: bool) -> exp.Expr:
     """A row's place in its table, hashed to 64 bits. It holds for as long as a snapshot does."""
     child = cast(ref("tableoid"), "integer") if has_children else number(0)
-    return call("HASHTIDEXTENDED", ref("ctid"), child)
+    return call(ROW_ADDRESS, ref("ctid"), child)
 
 
 def from_arrays(arrays: Mapping[str, tuple[str, str]]) -> exp.Select:
@@ -95,10 +96,6 @@ def decimal_digits(query: exp.Query, names: Sequence[str]) -> exp.Select:
         for function in ("ABS", "SCALE")
     )
     return select(measures, query)
-
-
-def analyze(name: exp.Table) -> exp.Expr:
-    return exp.Analyze(this=name)
 
 
 def explain(query: exp.Query) -> exp.Expr:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from sqlglot import exp
 
 from roughsql_sql.names import attribute, cast, named, number, ref
-from roughsql_sql.nodes import case, not_null, row_count, select, total, window
+from roughsql_sql.nodes import any_of, case, not_null, row_count, select, total, window
 
 
 def first_match(tests: Sequence[exp.Expr], values: Sequence[exp.Expr]) -> exp.Expr:
@@ -37,10 +37,10 @@ def tally(
     return select(columns, assigned, group=len(keys))
 
 
-def null_counts(rows: exp.Expr, width: int) -> exp.Select:
-    """For each of the rows' attributes, how many rows lack it."""
-    present = (exp.Count(this=ref(attribute(index))) for index in range(width))
-    return select([exp.Sub(this=row_count(False), expression=count) for count in present], rows)
+def true_counts(rows: exp.Expr, width: int) -> exp.Select:
+    """For each of the rows' attributes, in how many rows it is true."""
+    tests = [ref(attribute(index)) for index in range(width)]
+    return select([_rows_where(test, False) for test in tests], rows, any_of(tests))
 
 
 def distinct_values(rows: exp.Expr, names: Sequence[str], most: int) -> exp.Select:

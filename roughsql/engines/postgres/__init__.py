@@ -36,6 +36,10 @@ if TYPE_CHECKING:
 _SETTINGS = {
     # Compiling a query of hundreds of expressions takes longer than running it.
     "jit": "off",
+    # The planner takes a CASE over many columns to give many groups, and would sort the table.
+    "enable_sort": "off",
+    # Temporary tables have no statistics, and a wrong guess would make a join quadratic.
+    "enable_nestloop": "off",
     "standard_conforming_strings": "on",
     "client_encoding": "UTF8",
     "extra_float_digits": "3",
@@ -43,7 +47,6 @@ _SETTINGS = {
     # Otherwise a scan may join another one halfway, and give the rows in another order.
     "synchronize_seqscans": "off",
     "cursor_tuple_fraction": "1",
-    "default_statistics_target": "10",
     "work_mem": "64MB",
 }
 _FACTS = ("transaction_read_only", "transaction_isolation")
@@ -204,7 +207,6 @@ class PostgreSQL:
         table = names.table(temporary_name())
         self._execute(statements.create_temporary(table, query))
         self._tables.add(table.name)
-        self._execute(sql.analyze(table), show=False)
         return table
 
     def upload(self, table: pa.Table) -> exp.Expr:
