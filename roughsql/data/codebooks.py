@@ -15,6 +15,7 @@ from roughsql.data.universe import TALL
 from roughsql.engines.base import Engine
 from roughsql.model.condition import Condition, on
 from roughsql.model.feature import Feature
+from roughsql.model.histogram import Histogram
 from roughsql.model.values import Value, plain
 from roughsql_sql import codes as sql
 from roughsql_sql import names, nodes
@@ -73,6 +74,7 @@ class Intervals:
     feature: Feature
     nulls: bool
     cuts: Sequence[Value]
+    histogram: Histogram | None = field(default=None, compare=False)
 
     @property
     def size(self) -> int:

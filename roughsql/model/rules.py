@@ -9,6 +9,7 @@ from typing import Any
 from roughsql.model.condition import Condition
 from roughsql.model.evidence import Alike, CrossValidation, Size
 from roughsql.model.feature import Feature
+from roughsql.model.histogram import Histogram
 from roughsql.model.origin import Origin, Target
 from roughsql.model.values import Frozen, Value, text_of
 
@@ -107,6 +108,7 @@ class RuleSet(Frozen, frozen=True, dict=True):
     rounds: tuple[Round, ...] = ()
     # By the name of each discretized feature that a rule tests.
     cuts: dict[str, tuple[Value, ...]] = {}
+    histograms: dict[str, Histogram] = {}
 
     @cached_property
     def rows(self) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from roughsql.data.codebooks import Categories, Codebook, Intervals, categories, why_left_out
 from roughsql.data.coded import CodedTable, encode
+from roughsql.data.histogram import class_histogram
 from roughsql.data.spreads import Spread, spreads
 from roughsql.data.table import DecisionTable
 from roughsql.model.feature import Feature
@@ -60,6 +61,9 @@ def _cut_together(table: DecisionTable, method: str) -> Found:
         cuts = midpoints(book.values, places, book.feature.type) if places else []
         found[book.feature] = Intervals(book.feature, book.nulls, cuts)
     table.engine.drop(ranks.rows)
+    cut = {book.feature: book for book in found.values() if isinstance(book, Intervals)}
+    for feature, spread in spreads(table, [each for each in cut if cut[each].cuts]):
+        found[feature] = _intervals(table, feature, spread, cut[feature].cuts)
     return found
 
 
@@ -67,10 +71,17 @@ def _cut_apart(table: DecisionTable, options: RoughOptions) -> Found:
     found: Found = {}
     for feature, spread in spreads(table, [each for each in table.features if each.ordered]):
         profile = spread.profile(table.size)
-        found[feature] = why_left_out(table, feature, profile) or Intervals(
-            feature, profile.nulls > 0, _cuts(spread, feature, len(table.labels), options)
+        found[feature] = why_left_out(table, feature, profile) or _intervals(
+            table, feature, spread, _cuts(spread, feature, len(table.labels), options)
         )
     return found
+
+
+def _intervals(
+    table: DecisionTable, feature: Feature, spread: Spread, cuts: Sequence[Value]
+) -> Intervals:
+    nulls = spread.profile(table.size).nulls > 0
+    return Intervals(feature, nulls, cuts, class_histogram(table, spread, cuts, feature.type))
 
 
 def _cuts(spread: Spread, feature: Feature, decisions: int, options: RoughOptions) -> list[Value]:

@@ -6,6 +6,7 @@ from typing import Any
 from roughsql.export.drift import caveats, findings, group_words
 from roughsql.export.evidence import evidence_blocks
 from roughsql.export.html import Page, charts
+from roughsql.export.html.cuts import cut_charts
 from roughsql.export.html.palette import Palette
 from roughsql.export.html.rules import MOST_RULES, rare_label, rule_rows
 from roughsql.export.html.summary import sentences, tiles
@@ -70,7 +71,8 @@ def _context(mined: RuleSet, model: RuleSet, quality: Quality) -> dict[str, Any]
         "matrix": charts.confusion_matrix(quality),
         "curves": curves,
         "importance": importance(model),
-        "histograms": [],
+        "histograms": cut_charts(model.features, model.cuts, model.histograms, palette),
+        "cut_columns": sum(map(bool, model.cuts.values())),
         "columns": list(_columns(model)),
         "case": case_sql(model, ExportOptions()) if fits_a_page else None,
     }

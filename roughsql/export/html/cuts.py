@@ -1,0 +1,80 @@
+"""Cuts, drawn over each column's histogram by class."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil, floor, log10
+
+from roughsql.export.html.palette import Palette, Slice
+from roughsql.export.words import value_words
+from roughsql.model.feature import TIMES, Feature
+from roughsql.model.histogram import Histogram, position, time_at
+from roughsql.model.values import Value
+
+MOST_COLUMNS = 48
+_CUTS_DRAWN = 200
+# The share of the width that a letter takes on a phone.
+_LETTER = 0.022
+
+
+@dataclass(frozen=True)
+class CutChart:
+    """Places are shares of the width. A cut has no words where they would hit its neighbour's."""
+
+    name: str
+    count: int
+    cuts: list[tuple[float, str]]
+    ticks: list[tuple[float, str]]
+    # Each bin's height, its rows, and how they divide among the classes.
+    bins: list[tuple[float, int, list[Slice]]]
+
+
+def cut_charts(
+    features: Iterable[Feature],
+    cuts: Mapping[str, Sequence[Value]],
+    histograms: Mapping[str, Histogram],
+    palette: Palette,
+) -> list[CutChart]:
+    drawn = [each for each in features if each.name in histograms and cuts.get(each.name)]
+    return [
+        _chart(each, cuts[each.name], histograms[each.name], palette)
+        for each in drawn[:MOST_COLUMNS]
+    ]
+
+
+def _chart(
+    feature: Feature, cuts: Sequence[Value], histogram: Histogram, palette: Palette
+) -> CutChart:
+    def placed(marks: Iterable[tuple[float, str]]) -> list[tuple[float, str]]:
+        span = histogram.high - histogram.low
+        shares = (((at - histogram.low) / span, words) for at, words in marks)
+        return list(_spaced((share, words) for share, words in shares if 0 <= share <= 1))
+
+    bins = []
+    for index, rows in enumerate(histogram.rows):
+        classes = {key: counts[index] for key, counts in histogram.classes.items()}
+        bins.append((rows / max(histogram.rows), rows, palette.slices(classes, rows)))
+    some = cuts[:: ceil(len(cuts) / _CUTS_DRAWN)]
+    marks = placed((position(cut, feature.type), value_words(cut)) for cut in some)
+    return CutChart(feature.name, len(cuts), marks, placed(_ticks(histogram, feature.type)), bins)
+
+
+def _ticks(histogram: Histogram, type: str) -> Iterator[tuple[float, str]]:
+    """A few round values along the axis."""
+    rough = max((histogram.high - histogram.low) / 5, type in ("integer", "date"))
+    unit = 10.0 ** floor(log10(rough))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
+    for multiple in range(ceil(histogram.low / step), floor(histogram.high / step) + 1):
+        at = multiple * step
+        if type not in TIMES:
+            yield at, f"{at:,.12g}"
+        else:
+            yield at, time_at(at).isoformat(" ")[slice(10) if step >= 1 else slice(5, 16)]
+
+
+def _spaced(marks: Iterable[tuple[float, str]]) -> Iterator[tuple[float, str]]:
+    free = -0.04
+    for share, words in marks:
+        half = _LETTER * (len(words) + 1) / 2
+        fits = free <= share - half and share + half <= 1.04
+        free = share + half if fits else free
+        yield share, words if fits else ""
