@@ -37,7 +37,8 @@ def predict(
 ) -> pa.Table | None:
     if out is not None:
         file_options(check_output(out, inputs))
-    with predicted(model, source, options) as (opened, query):
+    typed = out is None or file_options(out)["format"] != "csv"
+    with predicted(model, source, options, typed) as (opened, query):
         destination = find_destination(opened, Options(options, *commands.PREDICT))
         if out is None and destination is None:
             return opened.engine.stream(query).read_all()
@@ -50,15 +51,15 @@ def predict(
 
 @contextmanager
 def predicted(
-    model: RuleSet, source: Any, options: dict[str, Any]
+    model: RuleSet, source: Any, options: dict[str, Any], typed: bool
 ) -> Iterator[tuple[Source, exp.Select]]:
-    """The opened source, and the query that gives its predictions."""
+    """The opened source, and the query that gives its predictions, `typed` or bound for text."""
     given = Options(options, *commands.PREDICT)
     expected = [feature.column for feature in model.features]
     with open_source(source, given, model.source, expected) as opened:
         bound = bind(model, opened)
         added = given[AddedOptions]
-        query = prediction_query(bound, opened, added, outputs(bound, added))
+        query = prediction_query(bound, opened, added, outputs(bound, added), typed)
         warn_of_unseen(opened, bound.features)
         progress.step("Predicting", 0.1, 1.0)
         yield opened, query

@@ -43,5 +43,5 @@ def predict(
         return
     loaded = roughsql.load(model)
     loaded.warn_if_edited()
-    with predicted(loaded.definition, source, options) as (opened, query):
+    with predicted(loaded.definition, source, options, format == "json") as (opened, query):
         print_out(printed_rows(opened.engine, query, format))

@@ -1,14 +1,18 @@
 """A model's columns, features and conditions as SQL expressions."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
 from sqlglot import exp
 
+from roughsql.errors import RoughsqlError
 from roughsql.model.condition import Cell, Condition, Interval
-from roughsql.model.feature import Column, Feature
+from roughsql.model.feature import NUMBERS, TIMES, Column, Feature
+from roughsql.model.origin import Scan
+from roughsql_sql import dates, files, forms, names, nodes, statements
 from roughsql_sql import features as sql
-from roughsql_sql import forms, names, nodes, statements
 from roughsql_sql.predicates import any_tuple, predicate, within
 
 # NaN fails these as NULL does, so they need no guard against it.
@@ -16,14 +20,39 @@ _FALSE_FOR_NAN = ("<", "<=", "=", "in")
 _PLAIN_TEXT = ("", "VARCHAR", "TEXT", "STRING")
 
 
+def is_number(text: str) -> bool:
+    return bool(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text))
+
+
+def scan_rows(scan: Scan) -> exp.Expr:
+    """What follows FROM to read the table in a file."""
+    rows = files.scan(scan.format, scan.paths, scan.options)
+    return files.table_in(rows, scan.columns, scan.blanks, scan.footers) if scan.columns else rows
+
+
 def column_value(column: Column, dialect: str) -> exp.Expr:
-    """A column as it was read."""
+    """A column as it was read, whether the table holds its text or its values."""
     if column.sql:
         return statements.parse_expression(column.sql, dialect)
-    stored = names.column(column.name)
-    if column.cleaning:
-        return sql.cleaned(stored, column.type, column.cleaning.trim, column.cleaning.nulls)
-    return stored
+    value: exp.Expr = names.column(column.name)
+    cleaning, type = column.cleaning, column.type
+    if cleaning is None:
+        return value
+    # -999 also stands for -999.0.
+    numeric = [each for each in cleaning.nulls if type in NUMBERS and is_number(each)]
+    worded = [each for each in cleaning.nulls if each not in numeric]
+    if cleaning.trim or worded or cleaning.replace or cleaning.format or type == "text":
+        value = names.cast(value, "text")
+    if cleaning.trim:
+        value = sql.trimmed(dialect, value, cleaning.trim)
+    value = sql.respelled(sql.without_texts(value, worded), cleaning.replace)
+    if cleaning.format:
+        return dates.from_format(dialect, value, cleaning.format, type)
+    if type in TIMES:
+        return dates.from_iso(dialect, value, type)
+    if type not in ("text", "decimal"):
+        value = sql.converted(dialect, value, type)
+    return sql.without_numbers(value, numeric)
 
 
 def feature_value(feature: Feature, dialect: str, nan_as_null: bool = True) -> exp.Expr:
@@ -35,12 +64,37 @@ def feature_value(feature: Feature, dialect: str, nan_as_null: bool = True) -> e
     elif column.type == "real" or (column.type == "text" and column.stored not in _PLAIN_TEXT):
         value = names.cast(value, column.type)
     if column.type == "timestamptz":
-        value = forms.local_time(dialect, value, feature.timezone or "UTC")
+        value = _local_time(feature, dialect, value)
+    if feature.part:
+        return dates.part(dialect, value, feature.part)
     if nan_as_null and column.type in ("float", "real"):
         value = sql.without_nan(dialect, value)
     if nan_as_null and column.type == "decimal":
         value = forms.decimal_without_nan(dialect, value)
     return value
+
+
+def _local_time(feature: Feature, dialect: str, instant: exp.Expr) -> exp.Expr:
+    zone = feature.timezone or "UTC"
+    if dialect == "sqlite" and zone != "UTC":
+        raise RoughsqlError(
+            f"SQLite cannot read {feature.column.name!r} in {zone}: it knows no time zones. "
+            "Mine without --timezone, or choose another --dialect."
+        )
+    if dialect == "sqlite":
+        return dates.from_iso(dialect, instant, "timestamp")
+    return forms.local_time(dialect, instant, zone)
+
+
+def _for_other_rows(feature: Feature, as_seen: bool) -> Feature:
+    """A feature for SQL that a user takes away."""
+    column = feature.column
+    if column.cleaning and column.cleaning.plain and as_seen:
+        return replace(feature, column=replace(column, cleaning=None))
+    # Later rows may hold a fraction, which a cast to a whole number would round.
+    if column.cleaning and column.type == "integer" and not column.cleaning.long:
+        return replace(feature, column=replace(column, type="float"))
+    return feature
 
 
 @dataclass(frozen=True)
@@ -58,10 +112,12 @@ class Scope:
 
     @classmethod
     def of_source(cls, features: Iterable[Feature], dialect: str, as_seen: bool = False) -> "Scope":
-        """Over a source's own columns. `as_seen` guards against NaN only where it was seen."""
+        """Over a source's own columns. `as_seen` casts and guards only where it had to."""
         operands = {}
-        for each in features:
+        for feature in features:
+            each = _for_other_rows(feature, as_seen)
             guard = not as_seen or each.seen is None or each.seen.nans
+            guard = guard and feature.type != "integer"
             unguarded = feature_value(each, dialect, nan_as_null=False)
             operands[each.name] = Operand(feature_value(each, dialect, guard), each.type, unguarded)
         return cls(operands)

@@ -51,6 +51,7 @@ def choose_features(
     for column in source.columns:
         if column in taken or column in excluded or (chosen and column not in chosen):
             continue
+        source.settled(column)
         if column.type != "other":
             ordered = column.type not in ("text", "boolean") and column not in codes
             zone = (timezone or "UTC") if column.type == "timestamptz" else None

@@ -1,7 +1,8 @@
 """An opened source: its rows in an engine, and its columns as they were read."""
 
 import csv
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from sqlglot import exp
@@ -33,6 +34,8 @@ class Source:
     origin: Origin
     # Every file that is read, so that no output replaces one.
     files: tuple[str, ...] = ()
+    # For each column that can be read in two ways, what the user must settle before using it.
+    doubts: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:
@@ -48,6 +51,19 @@ class Source:
             return found
         known = suggest(name, (column.name for column in self.columns))
         raise RoughsqlError(f"{self.origin.name} has no column {name!r} for {flag}. {known}")
+
+    def settled(self, column: Column) -> Column:
+        """A column whose values are about to be used."""
+        if doubt := self.doubts.get(column.name):
+            raise RoughsqlError(doubt)
+        return column
+
+    def as_written(self, column: Column, typed: bool = True) -> exp.Expr:
+        """A column for output. If `typed`, a text file's numbers and dates that need no cleaning
+        have their types."""
+        if typed and column.cleaning and column.cleaning.plain:
+            return names.named(column_value(column, self.engine.dialect), column.name, quoted=True)
+        return names.column(column.name)
 
     def named(self, given: Names, flag: str) -> list[Column]:
         """The columns in a list of names. An item that names no column is split at commas."""
@@ -75,7 +91,7 @@ class Source:
         for each in list(node.walk(prune=lambda inner: isinstance(inner, exp.Query))):
             if isinstance(each, exp.Column):
                 first, *fields = each.parts
-                used.append(self.column(first.name, flag))
+                used.append(self.settled(self.column(first.name, flag)))
                 value = column_value(used[-1], self.engine.dialect)
                 each.replace(exp.Dot.build([value, *fields]) if fields else value)
         try:

@@ -28,7 +28,7 @@ def find_target(source: Source, text: str, dialect: str | None = None) -> Decisi
     """The column of this name, or else the text as an expression."""
     is_name = source.find(text) or not re.search(r"""[<>=("']|\s(is|in|and|or)\s""", text, re.I)
     if is_name:
-        column = source.column(text, "--target")
+        column = source.settled(source.column(text, "--target"))
         node = feature_value(Feature(column, ordered=False), source.engine.dialect)
         target = Target(column.name, column.type, (column,))
     else:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from sqlglot import exp
 
-from roughsql.data.expressions import Scope
+from roughsql.data.expressions import Scope, scan_rows
 from roughsql.engines.base import parse_source
 from roughsql.errors import RoughsqlError
 from roughsql.model.rules import RuleSet
@@ -12,7 +12,7 @@ from roughsql.options import require_choice
 from roughsql.options.output import AddedOptions, ExportOptions
 from roughsql.scoring.assign import Output, Rows, as_case, assign
 from roughsql.scoring.predict import prediction, refuse_shadowing
-from roughsql_sql import files, names
+from roughsql_sql import names
 
 DIALECTS = ("duckdb", "postgres", "spark", "sqlite", "snowflake", "bigquery", "trino")
 
@@ -51,7 +51,7 @@ def _source(model: RuleSet, export: ExportOptions, dialect: str) -> exp.Expr:
     if origin.table:
         return parse_source(origin.table, origin.dialect)
     if origin.scan and dialect == "duckdb":
-        return files.scan(origin.scan.format, origin.scan.paths, origin.scan.options)
+        return scan_rows(origin.scan)
     raise RoughsqlError(
         f"SQL for {dialect} cannot read {origin.name} directly. Name a table with --table."
     )

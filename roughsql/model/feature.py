@@ -24,10 +24,17 @@ TIMES = ("date", "timestamp", "timestamptz")
 
 
 class Cleaning(Frozen, frozen=True):
-    """How a column's text becomes its values."""
+    """How a column's text becomes its values, step by step. The last step is a cast."""
 
-    trim: bool = False
+    trim: str = ""
     nulls: tuple[str, ...] = ()
+    replace: tuple[tuple[str, str], ...] = ()
+    # A strptime format, for dates that are not written as 2024-01-31.
+    format: str | None = None
+    # Whether DuckDB finds the type unaided, so that a condition on the file needs no cast.
+    plain: bool = False
+    # Whether the numbers are whole ones that a float cannot hold.
+    long: bool = False
 
 
 class Column(Frozen, frozen=True):

@@ -10,11 +10,15 @@ _TITLE_WIDTH = 40
 
 
 class Scan(Frozen, frozen=True):
-    """A call of one of DuckDB's file readers."""
+    """A call of one of DuckDB's file readers, and what of its result is the table."""
 
     format: Literal["parquet", "csv", "json"]
     paths: tuple[str, ...]
     options: dict[str, Any] = {}
+    # If set, the table is these columns, less blank rows and those with a footer's column and text.
+    columns: tuple[str, ...] = ()
+    blanks: bool = False
+    footers: tuple[tuple[str, str], ...] = ()
 
 
 class Origin(Frozen, frozen=True):

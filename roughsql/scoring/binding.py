@@ -6,44 +6,69 @@ from msgspec.structs import replace
 
 from roughsql.data.source import Source
 from roughsql.errors import RoughsqlError, suggest
-from roughsql.model.feature import NUMBERS, TIMES, Column
+from roughsql.model.feature import NUMBERS, TIMES, Column, Feature
 from roughsql.model.rules import RuleSet
 
 
 def bind(model: RuleSet, source: Source) -> RuleSet:
     """The model, with its features reading this source's columns."""
+    _check_positions(model, source)
     matches = match_columns([feature.column for feature in model.features], source)
-    features = (
-        replace(feature, column=replace(column, name=feature.column.name))
-        for feature, column in zip(model.features, matches, strict=True)
-    )
-    return replace(model, features=tuple(features))
+    return replace(model, features=tuple(map(_reading, model.features, matches)))
+
+
+def _reading(feature: Feature, column: Column) -> Feature:
+    seen = (feature.seen and feature.seen.values) or ()
+    if column.cleaning and any(isinstance(each, str) and each != each.strip() for each in seen):
+        # The rules name values with their spaces, as a typed table had them.
+        column = replace(column, cleaning=replace(column.cleaning, trim=""))
+    return replace(feature, column=replace(column, name=feature.column.name))
+
+
+def _check_positions(model: RuleSet, source: Source) -> None:
+    """Columns without names are matched by place, so none but a last target may be absent."""
+    own, given = model.source, source.origin
+    if not (own.reading.get("no_header") and given.reading.get("no_header")):
+        return
+    absent = set(own.columns[len(given.columns) :]) - {each.name for each in model.outcome.columns}
+    if absent or len(given.columns) > len(own.columns):
+        raise RoughsqlError(
+            f"{given.name} has no header and {len(given.columns)} columns, where the model's file "
+            f"had {len(own.columns)}. Give it the same columns, or a header that names them."
+        )
 
 
 def match_columns(wanted: Sequence[Column], source: Source) -> list[Column]:
     """The source's columns of the same names. One error names all that are missing or changed."""
-    matches, faults = [], []
+    matches, faults, doubts = [], [], []
     for column in wanted:
         found = source.find(column.name)
         if found is None:
             near = suggest(column.name, (each.name for each in source.columns))
             hint = f" ({near[0].lower()}{near[1:]})" if near.startswith("Did") else ""
             faults.append(f"{column.name!r} is missing{hint}")
+        elif found.name in source.doubts:
+            doubts.append(source.doubts[found.name])
         elif _kind(found) != _kind(column):
             faults.append(f"{column.name!r} holds {_kind(found)}, not {_kind(column)}")
         else:
             matches.append(found)
     if faults:
-        raise RoughsqlError(
+        doubts.insert(
+            0,
             f"The model cannot read {source.origin.name}: {'; '.join(dict.fromkeys(faults))}. "
-            "Give its columns the names and types that the model was mined with."
+            "Give its columns the names and types that the model was mined with.",
         )
+    if doubts:
+        raise RoughsqlError(" ".join(dict.fromkeys(doubts)))
     return matches
 
 
 def _kind(column: Column) -> str:
     if column.type in NUMBERS:
         return "numbers"
+    if column.type == "timestamptz":
+        return "times with an offset"
     if column.type in TIMES:
         return "dates"
     return {"text": "text", "boolean": "booleans"}.get(column.type, column.stored)

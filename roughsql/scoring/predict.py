@@ -12,7 +12,6 @@ from roughsql.model.values import text_of
 from roughsql.options.output import AddedOptions
 from roughsql.scoring.assign import Output, Rows, assign
 from roughsql.scoring.quality import class_keys, rule_probabilities
-from roughsql_sql import names
 
 
 def prediction(model: RuleSet) -> Output:
@@ -49,12 +48,12 @@ def refuse_shadowing(added: Iterable[str], columns: Iterable[str]) -> None:
 
 
 def prediction_query(
-    model: RuleSet, source: Source, options: AddedOptions, added: Mapping[str, Output]
+    model: RuleSet, source: Source, options: AddedOptions, added: Mapping[str, Output], typed: bool
 ) -> exp.Select:
     """The source's rows with the added columns. The model must be bound to the source."""
-    kept = [column.name for column in source.named(options.keep, "--keep") or source.columns]
-    refuse_shadowing(added, kept)
+    kept = source.named(options.keep, "--keep") or source.columns
+    refuse_shadowing(added, (column.name for column in kept))
     dialect = source.engine.dialect
     scope = Scope.of_source(model.features, dialect)
     rows = Rows(source.relation.node, scope, dialect, source.engine)
-    return assign(model, rows, [names.column(name) for name in kept], added)
+    return assign(model, rows, [source.as_written(column, typed) for column in kept], added)

@@ -1,24 +1,53 @@
-"""From a column as it is stored to the value that rules test."""
+"""From a column as it is stored to the value that rules test.
 
-from collections.abc import Sequence
+Each step also runs on a column that has its final type already.
+"""
+
+from collections.abc import Iterable, Sequence
 
 from sqlglot import exp
 
-from roughsql_sql.names import cast, string
-from roughsql_sql.nodes import case
+from roughsql_sql.names import cast, number, string
+from roughsql_sql.nodes import call, case
 
 
-def cleaned(stored: exp.Expr, type: str, trim: bool, nulls: Sequence[str]) -> exp.Expr:
-    """Read a column's text as `type`. It also runs where the column has that type already."""
-    value: exp.Expr = cast(stored, "text")
-    if trim:
-        value = exp.Trim(this=value)
-    if len(nulls) == 1:
-        value = exp.Nullif(this=value, expression=string(nulls[0]))
-    elif nulls:
-        missing = exp.In(this=value, expressions=[string(text) for text in nulls])
-        value = case([(missing, exp.Null())], value)
-    return value if type == "text" else cast(value, type)
+def trimmed(dialect: str, text: exp.Expr, characters: str) -> exp.Expr:
+    if characters == " ":
+        return exp.Trim(this=text)
+    return call("BTRIM" if dialect in ("postgres", "spark") else "TRIM", text, string(characters))
+
+
+def without_texts(text: exp.Expr, markers: Sequence[str]) -> exp.Expr:
+    return _without(text, [string(each) for each in markers])
+
+
+def without_numbers(value: exp.Expr, markers: Sequence[str]) -> exp.Expr:
+    return _without(value, [number(each) for each in markers])
+
+
+def _without(value: exp.Expr, markers: Sequence[exp.Expr]) -> exp.Expr:
+    # DuckDB evaluates NULLIF's operand twice, so nesting them doubles the work each time.
+    if len(markers) > 1:
+        return case([(exp.In(this=value, expressions=list(markers)), exp.Null())], value)
+    return exp.Nullif(this=value, expression=markers[0]) if markers else value
+
+
+def respelled(text: exp.Expr, replacements: Iterable[tuple[str, str]]) -> exp.Expr:
+    for old, new in replacements:
+        text = call("REPLACE", text, string(old), string(new))
+    return text
+
+
+def converted(dialect: str, value: exp.Expr, type: str) -> exp.Expr:
+    """Text as a number or a boolean."""
+    if dialect != "sqlite":
+        return cast(value, type)
+    # SQLite imports an empty field as '', and casts any word to 0.
+    present = without_texts(value, [""])
+    if type == "boolean":
+        truths = [string("true"), string("1")]
+        return exp.Paren(this=exp.In(this=exp.Lower(this=present), expressions=truths))
+    return cast(present, type)
 
 
 def without_nan(dialect: str, value: exp.Expr) -> exp.Expr:

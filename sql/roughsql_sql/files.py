@@ -1,12 +1,14 @@
 """DuckDB's file readers and writers."""
 
+import glob
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sqlglot import exp
 
-from roughsql_sql.names import literal, number, ref, string
-from roughsql_sql.nodes import call
+from roughsql_sql.names import column, literal, number, ref, string
+from roughsql_sql.nodes import all_of, call, select
+from roughsql_sql.texts import holds, is_blank
 
 READERS = {"parquet": "READ_PARQUET", "csv": "READ_CSV", "json": "READ_JSON"}
 
@@ -25,6 +27,20 @@ def scan(format: str, paths: Sequence[str], options: Mapping[str, Any]) -> exp.T
     return exp.Table(this=call(READERS[format], files, *settings))
 
 
+def pattern(path: str) -> str:
+    """A path for a reader, which takes every name as a glob."""
+    return glob.escape(path)
+
+
+def table_in(
+    rows: exp.Expr, names: Sequence[str], blanks: bool, footers: Sequence[tuple[str, str]]
+) -> exp.Select:
+    """These columns of a file, less its blank rows and those with a footer's text."""
+    unwanted = [*([is_blank(names)] if blanks else []), *(holds(*each) for each in footers)]
+    kept = [exp.Not(this=exp.Paren(this=test)) for test in unwanted]
+    return select([column(name) for name in names], rows, all_of(kept) if kept else None)
+
+
 def parquet_row_number(many_files: bool) -> exp.Expr:
     if not many_files:
         return ref("file_row_number")
@@ -40,6 +56,11 @@ def copy_to(query: exp.Query, path: str, options: Mapping[str, Any]) -> exp.Expr
     return exp.Copy(
         this=exp.Subquery(this=query), kind=False, files=[string(path)], params=settings
     )
+
+
+def set_time_zone(name: str) -> exp.Expr:
+    setting = exp.EQ(this=ref("TimeZone"), expression=string(name))
+    return exp.Set(expressions=[exp.SetItem(this=setting)])
 
 
 def _setting(value: Any) -> exp.Expr:

@@ -1,16 +1,21 @@
 """Opening whatever a user calls a source."""
 
 import os
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
-from roughsql.data.readers import delimited, frames, parquet
+from msgspec import structs
+
+from roughsql.data.readers import frames, parquet, typed
+from roughsql.data.readers.job import Job
 from roughsql.data.readers.paths import find_files
+from roughsql.data.readers.unpacking import unpack
 from roughsql.data.source import Source
 from roughsql.engines import connect
-from roughsql.engines.base import Engine
 from roughsql.engines.duck import DuckDB
 from roughsql.errors import EngineError, RoughsqlError
 from roughsql.model.feature import Column
@@ -18,7 +23,10 @@ from roughsql.model.origin import Origin
 from roughsql.options import Options
 from roughsql.options.engine import EngineOptions
 from roughsql.options.reading import ReadingOptions
+from roughsql_sql import files as sql
 from roughsql_sql import nodes
+
+_TEXT_READERS = {"csv": "delimited", "excel": "workbooks", "json": "jsonl"}
 
 
 @contextmanager
@@ -30,36 +38,67 @@ def open_source(
     A model's second table is read `like` its own, to give the `expected` columns.
     """
     db = options[EngineOptions].db
-    with closing(connect(options[EngineOptions])) as engine:
+    is_named = isinstance(source, str | os.PathLike)
+    name = os.fspath(source) if is_named else "the table"
+    in_database = db is not None and is_named
+    with (
+        closing(connect(options[EngineOptions])) as engine,
+        closing(Job(name, engine, options[ReadingOptions], like, expected)) as job,
+    ):
         try:
-            if db is not None and isinstance(source, str | os.PathLike):
-                opened = _in_database(engine, os.fspath(source))
-                if isinstance(db, str | os.PathLike):
-                    opened = replace(opened, files=(os.fspath(db),))
+            if in_database:
+                opened = _in_database(job, db)
             else:
-                opened = _local(engine, source, options[ReadingOptions])
-            yield opened
+                opened = _files(job) if is_named else typed.refine(job, frames.read(job, source))
+            yield _finished(job, opened)
         except EngineError as error:
-            name = source if isinstance(source, str | os.PathLike) else "the table"
-            whole = "Check that it is whole, and as it was written."
-            remedy = whole if db is None else "Check the source, and any SQL in the options."
-            raise RoughsqlError(f"Could not read {name}: {error} {remedy}") from error
+            remedy = "the source, and any SQL in the options" if in_database else "that it is whole"
+            raise RoughsqlError(f"Could not read {job.name}: {error} Check {remedy}.") from error
 
 
-def _in_database(engine: Engine, text: str) -> Source:
-    relation = engine.open(text)
+def _in_database(job: Job, db: Any) -> Source:
+    engine = job.engine
+    relation = engine.open(job.name)
     columns = tuple(engine.describe(nodes.everything(relation.node)))
-    origin = Origin(
-        text, engine.dialect, tuple(each.name for each in columns), table=relation.name or text
-    )
-    return Source(engine, relation, columns, origin)
+    table = relation.name or job.name
+    origin = Origin(job.name, engine.dialect, tuple(each.name for each in columns), table=table)
+    files = (os.fspath(db),) if isinstance(db, str | os.PathLike) else ()
+    return typed.refine(job, Source(engine, relation, columns, origin, files))
 
 
-def _local(engine: Engine, source: Any, reading: ReadingOptions) -> Source:
-    if not isinstance(engine, DuckDB):
-        raise RoughsqlError("A data frame is read in this process. Leave out db=.")
-    if not isinstance(source, str | os.PathLike):
-        return frames.read(engine, source)
-    files = find_files(source)
-    reader = parquet if files.paths[0].suffix.lower() == ".parquet" else delimited
-    return reader.read(engine, files)
+def _files(job: Job) -> Source:
+    try:
+        files = find_files(job.name)
+        job.name = files.name
+        many = len(files.paths) > 1
+        if many and all(path.suffix == ".parquet" for path in files.paths):
+            return typed.refine(job, parquet.read(job.duckdb, files))
+        unpacked = [unpack(job, path, str(path) if many else files.name) for path in files.paths]
+        format = unpacked[0].format
+        if other := next((each for each in unpacked if each.format != format), None):
+            raise RoughsqlError(
+                f"{other.name} is not in the format of {unpacked[0].name}. Narrow the glob."
+            )
+        if format in _TEXT_READERS:
+            reader = import_module(f"{__name__}.{_TEXT_READERS[format]}")
+            source: Source = reader.read(job, files, unpacked)
+            return source
+        if format == "parquet":
+            return typed.refine(job, parquet.read(job.duckdb, files, unpacked))
+        return typed.refine(job, frames.read_files(job, files, unpacked))
+    except OSError as error:
+        if isinstance(error, PermissionError | FileNotFoundError):
+            remedy = f"Check the permissions of {error.filename}"
+        else:
+            remedy = f"Make room in {tempfile.gettempdir()}, or point TMPDIR at another disk"
+        raise RoughsqlError(f"Could not read {job.name}: {error.strerror}. {remedy}.") from error
+
+
+def _finished(job: Job, source: Source) -> Source:
+    engine = job.engine
+    zoned = any(each.type == "timestamptz" for each in source.columns)
+    # A user's own SQL then reads timestamps in the zone that the rules do.
+    if zoned and isinstance(engine, DuckDB) and not engine.borrowed:
+        engine.execute(sql.set_time_zone(job.options.timezone or "UTC"))
+    origin = structs.replace(source.origin, reading=job.reading, decisions=tuple(job.decisions))
+    return replace(source, origin=origin)

@@ -1,9 +1,16 @@
 """Arrow tables, pandas and Polars frames, and DuckDB relations, known without importing them."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import duckdb
 
+from roughsql.data.readers import arff
+from roughsql.data.readers.job import Job
+from roughsql.data.readers.layout import unique_names
+from roughsql.data.readers.paths import Files
+from roughsql.data.readers.unpacking import Unpacked
 from roughsql.data.source import Source
 from roughsql.engines.base import Relation
 from roughsql.engines.duck import DuckDB, is_steady
@@ -12,14 +19,17 @@ from roughsql.model.origin import Origin
 from roughsql_sql import nodes
 
 
-def read(engine: DuckDB, frame: Any) -> Source:
+def read(job: Job, frame: Any) -> Source:
+    engine = job.duckdb
     library = type(frame).__module__.partition(".")[0]
     if library == "polars" and hasattr(frame, "collect"):
         frame = frame.collect()
-    if library in ("pandas", "pyarrow") and hasattr(frame, "columns"):
-        relation = Relation(engine.upload(frame))
-    elif library == "polars" and hasattr(frame, "columns"):
-        relation = Relation(engine.upload(frame.to_arrow()))
+    if library == "pandas" and hasattr(frame, "columns"):
+        frame = _flat(frame)
+        relation = Relation(engine.upload(frame.set_axis(_names(job, frame.columns), axis=1)))
+    elif library in ("pyarrow", "polars") and hasattr(frame, "columns"):
+        table = frame.to_arrow() if library == "polars" else frame
+        relation = Relation(engine.upload(table.rename_columns(_names(job, table.column_names))))
     elif hasattr(frame, "__arrow_c_stream__"):
         relation = _from_stream(engine, frame)
     else:
@@ -28,8 +38,49 @@ def read(engine: DuckDB, frame: Any) -> Source:
             "a pandas or Polars frame, or a DuckDB relation."
         )
     columns = tuple(engine.describe(nodes.everything(relation.node)))
-    origin = Origin("the table", engine.dialect, tuple(column.name for column in columns))
+    origin = Origin(job.name, engine.dialect, tuple(column.name for column in columns))
     return Source(engine, relation, columns, origin)
+
+
+def read_files(job: Job, files: Files, unpacked: Sequence[Unpacked]) -> Source:
+    """Arrow, Feather and ARFF files, which are read through Arrow."""
+    import pyarrow as pa
+
+    try:
+        tables = [
+            arff.as_arrow(job, each) if each.format == "arff" else _mapped(each)
+            for each in unpacked
+        ]
+        table = pa.concat_tables(tables, promote_options="permissive") if tables[1:] else tables[0]
+    except pa.ArrowException as error:
+        raise RoughsqlError(
+            f"Could not read {files.name}: {str(error).splitlines()[0]}. Check that it is whole."
+        ) from error
+    return replace(read(job, table), files=files.inputs)
+
+
+def _mapped(file: Unpacked) -> Any:
+    import pyarrow as pa
+
+    data = pa.memory_map(str(file.path))
+    is_stream = data.read_at(4, 0) == b"\xff" * 4
+    table = (pa.ipc.open_stream if is_stream else pa.ipc.open_file)(data).read_all()
+    table.validate(full=True)  # DuckDB trusts the offsets
+    return table
+
+
+def _flat(frame: Any) -> Any:
+    """A pandas frame with the named levels of its index as columns."""
+    levels = [each for each in frame.index.names if each is not None and each not in frame.columns]
+    return frame.reset_index(level=levels) if levels else frame
+
+
+def _names(job: Job, given: Iterable[Any]) -> list[str]:
+    wanted = [str(name) or f"column{index}" for index, name in enumerate(given)]
+    if not wanted:
+        raise RoughsqlError(f"There are no columns in {job.name}. Give a table that has some.")
+    job.check_width(len(wanted))
+    return list(unique_names(job, wanted))
 
 
 def _from_stream(engine: DuckDB, frame: Any) -> Relation:

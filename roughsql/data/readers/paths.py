@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from roughsql.data.readers.unpacking import is_table_file
 from roughsql.errors import RoughsqlError, suggest
 
 
@@ -16,11 +17,18 @@ class Files:
     paths: tuple[Path, ...]
     patterns: tuple[str, ...]
 
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """What no output may replace. Standard input may be a file, too."""
+        return tuple("/dev/stdin" if str(path) == "-" else str(path) for path in self.paths)
+
 
 def find_files(source: str | os.PathLike[str]) -> Files:
     name = os.fspath(source)
+    if name == "-":
+        return Files("standard input", (Path(name),), ())
     path = Path(name).expanduser().absolute()
-    if path.is_file():
+    if path.is_file() or path.is_fifo():
         return Files(name, (path,), (glob.escape(str(path)),))
     if path.is_dir():
         return _in_folder(name, path)
@@ -33,16 +41,23 @@ def find_files(source: str | os.PathLike[str]) -> Files:
 
 
 def _in_folder(name: str, folder: Path) -> Files:
-    pattern = f"{glob.escape(str(folder))}/**/*.parquet"
-    matching = _matching(pattern)
+    """A folder's Parquet files or, if it has none, its tables of one other kind."""
+    anywhere = f"{glob.escape(str(folder))}/**/*"
     # Writers keep their markers and unfinished work under names that start with _ or a dot.
-    found = tuple(
+    tables = [
         path
-        for path in matching
-        if not any(part.startswith(("_", ".")) for part in path.relative_to(folder).parts)
-    )
-    if not found:
-        raise RoughsqlError(f"The folder {name} holds no Parquet file. Name a file or a glob.")
+        for path in _matching(anywhere)
+        if is_table_file(path)
+        and not any(part.startswith(("_", ".", "~$")) for part in path.relative_to(folder).parts)
+    ]
+    suffixes = sorted({path.suffix for path in tables})
+    suffixes = [".parquet"] if ".parquet" in suffixes else suffixes
+    if len(suffixes) != 1:
+        held = f"{' and '.join(suffixes)} files" if suffixes else "no Parquet, CSV or other table"
+        raise RoughsqlError(f"The folder {name} holds {held}. Name a file or a glob.")
+    found = tuple(path for path in tables if path.suffix == suffixes[0])
+    pattern = anywhere + suffixes[0]
+    matching = _matching(pattern)
     exact = tuple(glob.escape(str(path)) for path in found)
     return Files(name, found, (pattern,) if found == matching else exact)
 

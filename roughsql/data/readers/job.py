@@ -1,0 +1,83 @@
+"""One reading of a source: what was asked for, and what was decided on the way."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from roughsql.engines.base import Engine, temporary_name
+from roughsql.engines.duck import DuckDB
+from roughsql.errors import RoughsqlError
+from roughsql.model.feature import Column
+from roughsql.model.origin import Origin
+from roughsql.notes import note
+from roughsql.options.reading import ReadingOptions
+
+MAX_COLUMNS = 5_000
+
+
+@dataclass
+class Job:
+    """A model's second table is read `like` its own, to give the `expected` columns."""
+
+    name: str
+    engine: Engine
+    given: ReadingOptions
+    like: Origin | None = None
+    expected: Sequence[Column] = ()
+    decisions: list[str] = field(default_factory=list)
+    # What was found out about the file that its model's later files may not show.
+    found: dict[str, Any] = field(default_factory=dict)
+    _folder: Path | None = None
+
+    def __post_init__(self) -> None:
+        inherited = dict(self.like.reading) if self.like else {}
+        # Another file's title rows and header are its own affair.
+        for name in ("skip", "header", "no_header"):
+            inherited.pop(name, None)
+        types = {**inherited.get("type", {}), **self.given.type}
+        self.options = ReadingOptions(**{**inherited, **_chosen(self.given), "type": types})
+
+    @property
+    def duckdb(self) -> DuckDB:
+        if not isinstance(self.engine, DuckDB):
+            raise RoughsqlError("A data frame is read in this process. Leave out db=.")
+        return self.engine
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The options that read this source in the same way again, as a model saves them."""
+        return _chosen(self.options) | self.found
+
+    def decide(self, text: str, aloud: bool = False) -> None:
+        """Record a decision. One that costs the user rows or sheets is also said `aloud`."""
+        if text not in self.decisions:
+            self.decisions.append(text)
+            if aloud:
+                note(text)
+
+    def check_width(self, width: int) -> None:
+        if width > MAX_COLUMNS:
+            raise RoughsqlError(
+                f"{self.name} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. "
+                "Save the columns that you need, or choose them in a SELECT."
+            )
+
+    def scratch(self, suffix: str = "") -> Path:
+        """A name for a file that lasts as long as the source is open."""
+        self._folder = self._folder or Path(tempfile.mkdtemp(prefix="roughsql_"))
+        return self._folder / f"{temporary_name()}{suffix}"
+
+    def close(self) -> None:
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _chosen(options: ReadingOptions) -> dict[str, Any]:
+    return {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, value in asdict(options).items()
+        if value or type(value) is int
+    }

@@ -1,0 +1,80 @@
+"""Excel and OpenDocument workbooks. A sheet is read as the CSV file of its values."""
+
+import csv
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from roughsql.data.readers import delimited
+from roughsql.data.readers.job import Job
+from roughsql.data.readers.paths import Files
+from roughsql.data.readers.unpacking import Unpacked
+from roughsql.data.source import Source
+from roughsql.errors import RoughsqlError, suggest
+
+
+def read(job: Job, files: Files, unpacked: Sequence[Unpacked]) -> Source:
+    sheets = [_as_csv(job, each) for each in unpacked]
+    return delimited.read(job, files, sheets, delimited.Dialect(","))
+
+
+def _as_csv(job: Job, file: Unpacked) -> Unpacked:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with file.path.open("rb") as data, CalamineWorkbook.from_filelike(data) as book:
+            sheet = _choose(job, book, file.name)
+    except CalamineError as error:
+        raise RoughsqlError(
+            f"Could not read the workbook {file.name}: {error}. "
+            "Check that it is whole and has no password, or save it as CSV."
+        ) from error
+    if sheet.start is None:
+        raise RoughsqlError(f"The sheet {sheet.name!r} of {file.name} is empty. Give --sheet.")
+    job.check_width(sheet.width)
+    path = job.scratch(".csv")
+    with path.open("w", encoding="utf-8", newline="") as out:
+        csv.writer(out).writerows(map(_text, row) for row in sheet.iter_rows())
+    return replace(file, path=path, format="csv", recipe=None)
+
+
+def _choose(job: Job, book: Any, name: str) -> Any:
+    """The sheet that was asked for, or else the one that holds most of the workbook."""
+    names, asked = book.sheet_names, job.options.sheet
+    if asked is not None:
+        known = {str(place): each for place, each in enumerate(names, 1)}
+        known |= {each.casefold(): each for each in names}
+        if found := known.get(str(asked).casefold()):
+            return book.get_sheet_by_name(found)
+        if job.given.sheet is not None:
+            raise RoughsqlError(f"{name} has no sheet {asked!r}. {suggest(str(asked), names)}")
+    shown = [
+        each.name
+        for each in book.sheets_metadata
+        if each.visible == type(each.visible).Visible and each.typ == type(each.typ).WorkSheet
+    ]
+    sheets = [book.get_sheet_by_name(each) for each in shown or names]
+    tables = [each for each in sheets if each.width > 1 and each.height > 1] or sheets
+    largest = max(tables, key=_cells)
+    rivals = [each.name for each in tables if 4 * _cells(each) > _cells(largest)]
+    if len(rivals) > 1:
+        raise RoughsqlError(
+            f"{name} has several sheets of data: {', '.join(map(repr, rivals))}. Give --sheet."
+        )
+    others = f", of {len(names)}. --sheet picks another" if len(names) > 1 else ""
+    job.decide(f"Read the sheet {largest.name!r}{others}.", aloud=len(names) > 1)
+    return largest
+
+
+def _cells(sheet: Any) -> int:
+    return int(sheet.width * sheet.height)
+
+
+def _text(value: Any) -> Any:
+    """A cell as CSV has it. A workbook holds whole numbers as floats."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        return int(value)
+    if isinstance(value, datetime):
+        return value.isoformat(" ")
+    return value

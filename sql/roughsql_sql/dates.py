@@ -1,0 +1,122 @@
+"""Dates from text, and their parts, in each dialect. No form follows the connection's zone."""
+
+import re
+
+from sqlglot import exp
+
+from roughsql_sql.forms import local_time
+from roughsql_sql.names import cast, number, string
+from roughsql_sql.nodes import call, case
+
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+
+# The fields of a strptime format, and their spellings where they differ.
+_FIELDS = ("%Y", "%y", "%m", "%b", "%B", "%d", "%H", "%I", "%M", "%S", "%f", "%p")
+_SPELLINGS = {
+    "postgres": "YYYY YY MM Mon FMMonth DD HH24 HH12 MI SS US AM",
+    "snowflake": "YYYY YY MM MON MMMM DD HH24 HH12 MI SS FF AM",
+    "spark": "yyyy yy M MMM MMMM d H h mm ss SSSSSS a",
+    "trino": "%Y %y %m %b %M %d %H %h %i %s %f %p",
+}
+_PARSERS = {"snowflake": "TO_TIMESTAMP_NTZ", "spark": "TO_TIMESTAMP_NTZ", "trino": "DATE_PARSE"}
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
+
+
+def from_iso(dialect: str, value: exp.Expr, type: str) -> exp.Expr:
+    """A date or a timestamp, from itself or from text such as 2024-01-31."""
+    if dialect == "sqlite":
+        return call("DATE" if type == "date" else "DATETIME", value)
+    if dialect == "trino" and type != "date":
+        value = call("REPLACE", cast(value, "text"), string("T"), string(" "))
+        value = call("REPLACE", value, string("U C"), string("UTC"))
+    if type == "timestamptz":
+        return exp.Cast(this=value, to=exp.DataType(this=exp.DType.TIMESTAMPTZ))
+    return cast(value, type)
+
+
+def from_format(dialect: str, text: exp.Expr, format: str, type: str) -> exp.Expr:
+    """A date or a timestamp, from text in a strptime format or in the ISO one."""
+    parsed = from_iso("sqlite", _sqlite_iso(text, format), type) if dialect == "sqlite" else None
+    parsed = parsed or cast(_strptime(dialect, text, format), type)
+    is_iso = exp.Like(this=text, expression=string("____-__-__%"))
+    return case([(is_iso, from_iso(dialect, text, type))], parsed)
+
+
+def _strptime(dialect: str, text: exp.Expr, format: str) -> exp.Expr:
+    if dialect == "duckdb":
+        return call("STRPTIME", text, string(format))
+    if dialect == "bigquery":
+        return call("PARSE_DATETIME", string(format.replace("%S.%f", "%E*S")), text)
+    if dialect == "spark":  # fields of any width need something between them
+        format = format.replace("%m%d", "MMdd")
+    spelling = dict(zip(_FIELDS, _SPELLINGS[dialect].split(), strict=True))
+    pattern = re.sub("%.", lambda field: spelling[field[0]], format)
+    if dialect != "postgres":
+        return call(_PARSERS[dialect], text, string(pattern))
+    # Without an offset, an hour that the connection's zone skips in spring would move.
+    in_utc = exp.DPipe(this=text, expression=string(" +00"))
+    return local_time(dialect, call("TO_TIMESTAMP", in_utc, string(f"{pattern} TZH")), "UTC")
+
+
+def _sqlite_iso(text: exp.Expr, format: str) -> exp.Expr:
+    """SQLite has no strptime, but its cast to a number stops at the first other character."""
+    rest: exp.Expr = exp.Lower(this=text)
+    found: dict[str, exp.Expr] = {}
+    for field, gap in re.findall("(%.)([^%]*)", format):
+        width = 4 if field == "%Y" else 3 if field in ("%b", "%B") else 2
+        start = call("SUBSTR", rest, number(1), number(width))
+        if field in ("%b", "%B"):
+            names = string("  " + "".join(name[:3].lower() for name in MONTHS))
+            found["%m"] = exp.Div(this=call("INSTR", names, start), expression=number(3))
+        elif field == "%p":
+            afternoon = case([(exp.EQ(this=start, expression=string("pm")), number(12))], number(0))
+            found["%H"] = found["%I"] % 12 + afternoon
+        else:
+            found[field] = cast(start, "integer")
+        own = _LETTERS if field in ("%b", "%B") else "0123456789"
+        skipped = call("LTRIM", call("LTRIM", rest, string(own)), string(gap))
+        rest = skipped if gap else call("SUBSTR", rest, number(width + 1))
+    if "%y" in found:
+        found["%Y"] = (found["%y"] + 31) % 100 + 1969  # as in strptime: 1969 to 2068
+    fields = [found.get(each, number(0)) for each in ("%Y", "%m", "%d", "%H", "%M", "%S")]
+    return call("PRINTF", string("%04d-%02d-%02d %02d:%02d:%02d"), *fields)
+
+
+def part(dialect: str, time: exp.Expr, name: str) -> exp.Expr:
+    """A wall-clock time's hour, or the English name of its weekday or month.
+
+    >>> part("postgres", exp.column("sent"), "weekday").sql("postgres")
+    "TO_CHAR(CAST(sent AS TIMESTAMP), 'FMDay')"
+    """
+    if name == "hour" or dialect in ("sqlite", "snowflake"):
+        counted = _counted_part(dialect, time, name)
+        if name == "hour":
+            return counted
+        first, labels = (1, MONTHS) if name == "month" else (0, WEEKDAYS[-1:] + WEEKDAYS[:-1])
+        return case([(number(n), string(each)) for n, each in enumerate(labels, first)], of=counted)
+    is_weekday = name == "weekday"
+    if dialect == "duckdb":
+        return call("DAYNAME" if is_weekday else "MONTHNAME", time)
+    if dialect == "bigquery":
+        return call("FORMAT_DATE", string("%A" if is_weekday else "%B"), cast(time, "date"))
+    if dialect == "spark":
+        return call("DATE_FORMAT", cast(time, "date"), string("EEEE" if is_weekday else "MMMM"))
+    if dialect == "trino":
+        return call("DATE_FORMAT", cast(time, "timestamp"), string("%W" if is_weekday else "%M"))
+    return call("TO_CHAR", cast(time, "timestamp"), string("FMDay" if is_weekday else "FMMonth"))
+
+
+def _counted_part(dialect: str, time: exp.Expr, name: str) -> exp.Expr:
+    """A part as a number. Sunday is 0."""
+    if dialect == "sqlite":
+        field = {"weekday": "%w", "month": "%m", "hour": "%H"}[name]
+        return cast(call("STRFTIME", string(field), time), "integer")
+    if name == "weekday":  # Snowflake's DAYOFWEEK follows a setting
+        return call("MOD", call("DAYOFWEEKISO", time), number(7))
+    if dialect in ("postgres", "bigquery"):
+        return cast(exp.Extract(this=exp.Var(this="HOUR"), expression=time), "integer")
+    return call(name.upper(), time)
