@@ -4,7 +4,7 @@ A count matrix has a row for each equivalence class X and a column for each deci
 |X∩Y|. No row is all zeros. The precision β is a fraction, and shares are compared with it exactly.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -80,10 +80,37 @@ def information_gain(counts: Counts) -> float:
 
 
 def roughness(counts: Counts, beta: Fraction = EXACT) -> float:
+    return float(roughness_by(np.zeros(len(counts), np.int64), counts, beta)[0])
+
+
+# These measure many tables at once, such as a tree's nodes. `owner` gives each class's table.
+def roughness_by(owner: NDArray[Any], counts: Counts, beta: Fraction) -> NDArray[np.float64]:
     """1 - Σ_Y (|Y| / |U|) * |lower(Y)| / |upper(Y)|. An empty upper approximation adds nothing."""
     rows = sizes(counts)
-    accuracy = (rows @ lower(counts, beta)) / np.maximum(rows @ upper(counts, beta), 1)
-    return float(1 - counts.sum(axis=0) @ accuracy / counts.sum())
+    weighted = np.zeros(int(owner.max()) + 1)
+    for part in counts.T:
+        if (is_lower := reaches(part, rows, beta)).any():
+            above = np.bincount(owner, rows * _is_possible(part, rows, beta))
+            accuracy = np.bincount(owner, rows * is_lower) / np.maximum(above, 1)
+            weighted += np.bincount(owner, part) * accuracy
+    return 1 - weighted / np.bincount(owner, rows)
+
+
+def power_by(owner: NDArray[Any], counts: Counts) -> NDArray[np.float64]:
+    return _mean_by(owner, counts, _power)
+
+
+def entropy_by(owner: NDArray[Any], counts: Counts) -> NDArray[np.float64]:
+    return _mean_by(owner, counts, _bits)
+
+
+def _mean_by(
+    owner: NDArray[Any], counts: Counts, term: Callable[[Counts, Counts], NDArray[np.float64]]
+) -> NDArray[np.float64]:
+    rows = sizes(counts)
+    terms = term(counts.T, rows).sum(axis=0)
+    means: NDArray[np.float64] = np.bincount(owner, terms) / np.bincount(owner, rows)
+    return means
 
 
 def n_log_n(counts: NDArray[Any]) -> NDArray[np.float64]:

@@ -1,6 +1,8 @@
 """`mine`: from a source to a model."""
 
 from dataclasses import fields
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 from msgspec.structs import replace
@@ -17,6 +19,7 @@ from roughsql.miners.policy import choose_policy
 from roughsql.notes import note, progress
 from roughsql.options import Options, commands
 from roughsql.options.into import IntoOptions
+from roughsql.options.methods import check_method
 from roughsql.options.mining import MiningOptions, ValidationOptions
 from roughsql.scoring.fit import fit
 from roughsql.scoring.seen import survey
@@ -32,6 +35,7 @@ def mine(source: Any, target: str, *, out: PathLike | None = None, **options: An
     the command's options, such as `max_rules=10`; `--for` is `for_`. `out` saves the model.
     """
     given = Options(options, *commands.MINE)
+    check_method(given)
     mining = given[MiningOptions]
     progress.step("Reading", 0.0, 0.1)
     with open_source(source, given) as opened:
@@ -78,6 +82,8 @@ def _recorded(given: Options) -> dict[str, Any]:
 
 
 def _listed(value: Any) -> Any:
+    if isinstance(value, Fraction | Decimal):
+        return str(value)
     if isinstance(value, dict):
         return [_listed(item) for item in value.items()]
     if isinstance(value, str | int | float | None):

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from roughsql.api import evaluation, prediction
 from roughsql.errors import RoughsqlError
-from roughsql.export.blocks import Block
+from roughsql.export.blocks import Block, as_markdown
 from roughsql.export.dot import as_dot
-from roughsql.export.facts import Rules, to_document
+from roughsql.export.facts import Rules, document_pieces, to_document
 from roughsql.export.html import Page
 from roughsql.export.listing import model_blocks
 from roughsql.export.queries import case_sql, select_sql
 from roughsql.export.result import Result
+from roughsql.export.terminal import as_text
 from roughsql.files import PathLike, write_text
 from roughsql.model.document import read_model
 from roughsql.model.rules import RuleSet
@@ -90,6 +91,11 @@ class Model(Result):
             return iter([case_sql(self.definition, given[ExportOptions]), "\n"])
         if format == "dot":
             return as_dot(self.definition)
+        if format == "json":
+            return document_pieces(self.definition)
+        if format in ("table", "markdown"):
+            blocks = model_blocks(self.definition, given[ExportOptions].top)
+            return as_text(blocks, width, colour) if format == "table" else as_markdown(blocks)
         return super().pieces(format, width, colour)
 
     def save(self, path: PathLike, **options: Any) -> None:

@@ -35,6 +35,8 @@ class Table:
     headers: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     align: str
+    # Whether blank lines part the rows, if some take several lines.
+    spaced: bool = True
 
 
 Block = Paragraph | Table

@@ -5,16 +5,23 @@ from dataclasses import dataclass
 from typing import Any, overload
 
 import msgspec
+from msgspec.structs import replace
 
 from roughsql.export.frames import Tabular
+from roughsql.export.result import as_json
 from roughsql.export.segments import RuleSql
 from roughsql.export.words import rule_words
 from roughsql.model.condition import Condition
 from roughsql.model.document import FORMAT, VERSION
-from roughsql.model.edits import checksums
-from roughsql.model.rules import Counts, Distribution, RuleSet
+from roughsql.model.edits import Checksum, Checksums, rules_checksum
+from roughsql.model.rules import Counts, Distribution, Rule, RuleSet
 from roughsql.model.values import Value
+from roughsql.scoring.certainty import certainty_and_consistency
 from roughsql.scoring.quality import wilson_interval
+
+_LAID_OUT = 2000
+_BATCH = 2000
+_encode = msgspec.json.Encoder().encode
 
 
 @dataclass(frozen=True, repr=False)
@@ -87,24 +94,28 @@ class RuleFacts:
         return rule_words(self.model, self.model.rules[self.index])
 
     def to_dict(self) -> dict[str, Any]:
-        saved = to_plain(self.model.rules[self.index])
+        text = _rule_json(self.model.rules[self.index], self.where, self.segment, self.figures())
+        found: dict[str, Any] = msgspec.json.decode(text)
+        return found
+
+    def figures(self) -> bytes:
+        """The JSON of all that does not follow from the conditions."""
+        saved = msgspec.to_builtins(replace(self.model.rules[self.index], conditions=()))
+        del saved["conditions"]
         held = self.holdout
         if held and held.covered:
             saved["holdout"]["confidence"] = held.correct / held.covered
             saved["holdout"]["interval"] = list(wilson_interval(held.correct, held.covered))
-        return {
-            "conditions": saved.pop("conditions"),
-            "where": self.where,
-            "segment": self.segment,
-            "decision": saved.pop("decision"),
+        figures: dict[str, Any] = {
+            "decision": self.decision,
             "covered": self.covered,
             "correct": self.correct,
             "confidence": self.confidence,
             "support": self.support,
             "lift": self.lift,
             "distribution": {},
-            **saved,
         }
+        return _encode(figures | saved)
 
     def record(self) -> dict[str, Any]:
         held = self.holdout
@@ -166,18 +177,55 @@ def to_plain(value: Any) -> Any:
 
 
 def to_document(model: RuleSet) -> dict[str, Any]:
+    document: dict[str, Any] = msgspec.json.decode(b"".join(_document(model)))
+    return document
+
+
+def document_pieces(model: RuleSet) -> Iterator[str]:
+    """The model's JSON: laid out for reading or, if it is long, streamed a rule to a line."""
+    if model.comparisons <= _LAID_OUT:
+        return as_json(to_document(model))
+    return map(bytes.decode, _document(model))
+
+
+def _document(model: RuleSet) -> Iterator[bytes]:
     """The model's own fields, with what follows from them. Only the former are read back."""
-    fields = to_plain(msgspec.structs.replace(model, rules=()))
-    del fields["rules"]
-    rules = [rule.to_dict() for rule in Rules(model)]
-    return {
+    head: dict[str, Any] = {
         "format": FORMAT,
         "version": VERSION,
         "method": model.method,
         "target": model.outcome.name,
         "rows": model.rows,
         "ordered": model.ordered,
-        "rules": rules,
-        **fields,
-        "checksums": to_plain(checksums(model, (rule["where"] for rule in rules))),
     }
+    if model.method != "list" and not model.edited:
+        head["certainty"], head["consistency"] = certainty_and_consistency(model)
+    yield _encode(head)[:-1] + b',\n"rules":[\n'
+    where_sum = Checksum()
+    for start, batch in enumerate(_batches(model, where_sum)):
+        yield b",\n" * (start > 0) + b",\n".join(batch)
+    fields = msgspec.to_builtins(replace(model, rules=()))
+    fields = {key: value for key, value in fields.items() if key not in (*head, "rules")}
+    fields["checksums"] = Checksums(rules_checksum(model), str(where_sum))
+    yield b"\n],\n" + _encode(fields)[1:] + b"\n"
+
+
+def _batches(model: RuleSet, where_sum: Checksum) -> Iterator[list[bytes]]:
+    sql = RuleSql(model)
+    # A million rules have a few thousand distinct sets of figures.
+    known: dict[bytes, bytes] = {}
+    for start in range(0, len(model.rules), _BATCH):
+        batch = []
+        for index in range(start, min(start + _BATCH, len(model.rules))):
+            key = _encode(replace(model.rules[index], conditions=()))
+            if key not in known:
+                known[key] = RuleFacts(model, sql, index).figures()
+            where = sql.where(index)
+            where_sum.add(where)
+            batch.append(_rule_json(model.rules[index], where, sql.segment(index), known[key]))
+        yield batch
+
+
+def _rule_json(rule: Rule, where: str, segment: str, figures: bytes) -> bytes:
+    own = _encode({"conditions": rule.conditions, "where": where, "segment": segment})
+    return b"%s,%s" % (own[:-1], figures[1:])

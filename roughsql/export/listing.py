@@ -4,23 +4,62 @@ from collections.abc import Iterator
 
 from roughsql.export.blocks import Block, Cell, Line, Paragraph, Table
 from roughsql.export.evidence import evidence_blocks
+from roughsql.export.outline import round_blocks, tree_blocks
 from roughsql.export.summary import headline, spotlight, title
-from roughsql.export.words import decision_words, percent, premise_words, times, value_words
+from roughsql.export.words import (
+    TUPLES_SHOWN,
+    decision_words,
+    percent,
+    premise_words,
+    times,
+    value_words,
+)
 from roughsql.model.rules import Counts, Rule, RuleSet
 from roughsql.model.values import Value, text_of
 from roughsql.notes import count_of
+from roughsql.scoring.certainty import certainty_and_consistency
 from roughsql.scoring.quality import wilson_interval
 
+# A model with more rules than fit a few screens prints only its first.
+_WHOLE_UP_TO = 50
+_FIRST = 10
 
-def model_blocks(model: RuleSet) -> Iterator[Block]:
+
+def model_blocks(model: RuleSet, top: int | None = None) -> Iterator[Block]:
     yield title(model)
     yield from headline(model)
-    yield rule_table(model)
+    if model.method != "list" and not model.edited:
+        certainty, consistency = certainty_and_consistency(model)
+        yield Paragraph(f"Overall certainty {certainty:.4g}, consistency {consistency:.4g}.")
+    if not model.ordered:
+        yield Paragraph("The rules overlap. Those that match a row vote, each with its support.")
+    if model.rounds:
+        yield from round_blocks(model)
+    if model.tree:
+        yield from tree_blocks(model, top or _WHOLE_UP_TO)
+    yield from rule_blocks(model, top)
     yield from _footnotes(model)
     yield from evidence_blocks(model)
 
 
-def rule_table(model: RuleSet) -> Table:
+def rule_blocks(model: RuleSet, top: int | None = None) -> Iterator[Block]:
+    """The first rules and, if there are more, how to see them or get fewer."""
+    count = len(model.rules)
+    is_short = model.method == "list" or len(model.proper) <= _WHOLE_UP_TO >= count / 2
+    shown = min(top or (count if is_short else _FIRST), count)
+    yield rule_table(model, shown)
+    if shown < count:
+        fallbacks = sum(rule.fallback for rule in model.rules[shown:])
+        more = [count_of(count - shown - fallbacks, "more rule"), count_of(fallbacks, "fallback")]
+        fewer = "--min-support, --max-rules" + " or a lower --precision" * (model.method != "list")
+        yield Paragraph(
+            f"Not shown: {' and '.join(each for each in more if not each.startswith('0'))}. "
+            f"`mine` and `show` print them with --top {count}, or with --format csv. "
+            f"For fewer, give {fewer}."
+        )
+
+
+def rule_table(model: RuleSet, shown: int | None = None) -> Table:
     rare = spotlight(model) if model.focus is None else None
     headers = ["#", "Rule", "Rows", "Confidence", "Lift"]
     if rare is not None:
@@ -28,7 +67,7 @@ def rule_table(model: RuleSet) -> Table:
     headers += ["Held out"] * (model.holdout is not None)
     rows: list[list[Cell]] = [
         [str(number), _lines(model, rule, number), *_figures(model, rule, rare)]
-        for number, rule in enumerate(model.rules, 1)
+        for number, rule in enumerate(model.rules[:shown], 1)
     ]
     return Table(headers, rows, "><" + ">" * (len(headers) - 2))
 
@@ -37,12 +76,12 @@ def _lines(model: RuleSet, rule: Rule, number: int) -> list[Line]:
     decision = decision_words(model, rule.decision)
     if not rule.conditions:
         return [Line("ELSE " if number > 1 else "ALWAYS ", decision, "decision")]
-    first, *others = premise_words(rule)
+    first, *others = premise_words(rule, TUPLES_SHOWN)
     follows = number > 1 and model.ordered and (rule.fallback or not model.disjoint)
     return [
         Line("ELSE IF " if follows else "IF ", first),
         *(Line("  AND ", words) for words in others),
-        Line("THEN ", decision, "decision"),
+        Line("THEN ", "possibly " * rule.possible + decision, "decision"),
     ]
 
 

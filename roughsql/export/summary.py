@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from roughsql.export.blocks import Paragraph
 from roughsql.export.evidence import folds_paragraph
 from roughsql.export.words import decision_words, percent, times
-from roughsql.model.rules import Rule, RuleSet
+from roughsql.model.rules import RuleSet
 from roughsql.model.values import Value, text_of
 from roughsql.notes import count_of
 
@@ -14,11 +14,9 @@ _RARE_SHOWN = 3
 
 
 def title(model: RuleSet) -> Paragraph:
-    rules = [rule for rule in model.rules if not rule.fallback]
-    size = sum(rule.size for rule in rules)
     return Paragraph(
         f"{model.outcome.name} in {model.source.short_name}: {count_of(model.rows, 'row')}, "
-        f"{count_of(len(rules), 'rule')}, {count_of(size, 'condition')}",
+        f"{count_of(len(model.proper), 'rule')}, {count_of(model.size, 'condition')}",
         "title",
     )
 
@@ -27,8 +25,10 @@ def headline(model: RuleSet) -> Iterator[Paragraph]:
     """Rare outcomes first: accuracy says little about them."""
     if where := model.options.get("where"):
         yield Paragraph(f"Only rows where {where}.")
-    if len(model.rules) == 1:
+    if len(model.rules) == 1 and model.method == "list":
         yield Paragraph("No rule tells the classes apart better than chance would.")
+    elif len(model.rules) == 1:
+        yield Paragraph("The method finds no rule with a condition here.")
     else:
         for label in _leading(model):
             yield from _capture(model, label)
@@ -53,7 +53,7 @@ def _share(model: RuleSet, label: Value) -> float:
 def _leading(model: RuleSet) -> list[Value]:
     if (label := spotlight(model)) is not None:
         return [label]
-    decided = {rule.decision for rule in model.rules if rule.distribution}
+    decided = {decision for decision, _, _ in model.outcomes}
     rare = [each for each in model.labels if each in decided and _share(model, each) < RARE_SHARE]
     return sorted(rare, key=lambda each: -_share(model, each))[:_RARE_SHOWN]
 
@@ -61,15 +61,16 @@ def _leading(model: RuleSet) -> list[Value]:
 def _capture(model: RuleSet, label: Value) -> Iterator[Paragraph]:
     key, usual = text_of(label), _share(model, label)
 
-    def raises(rule: Rule) -> bool:
-        return rule.distribution.get(key, 0) > usual * rule.covered
-
-    flagging = [rule for rule in model.rules if rule.decision == label and rule.distribution]
-    chosen = flagging or list(filter(raises, model.rules))
-    flagged = sum(rule.covered for rule in chosen)
-    if not model.ordered or not flagged or not usual:
+    flagging = [(rows, count) for decision, rows, count in model.outcomes if decision == label]
+    chosen = flagging or [
+        (rows, count)
+        for _, rows, count in model.outcomes
+        if rows.get(key, 0) > usual * sum(rows.values())
+    ]
+    flagged = sum(sum(rows.values()) * count for rows, count in chosen)
+    if not flagged or not usual:
         return
-    caught = sum(rule.distribution.get(key, 0) for rule in chosen)
+    caught = sum(rows.get(key, 0) * count for rows, count in chosen)
     which = "the rules flag" if flagging else "no rule predicts it, but those that raise it flag"
     yield Paragraph(
         f"Lift {times(caught / flagged / usual)} for {decision_words(model, label)} "
@@ -79,11 +80,10 @@ def _capture(model: RuleSet, label: Value) -> Iterator[Paragraph]:
 
 
 def _accuracy(model: RuleSet) -> Paragraph:
-    correct = sum(model.correct(rule.decision, rule.distribution) for rule in model.rules)
+    correct = sum(model.correct(label, rows) * count for label, rows, count in model.outcomes)
     baseline = max(model.distribution.values()) / model.rows
     text = f"Accuracy {percent(correct / model.rows)}, against a baseline of {percent(baseline)}."
     if model.holdout and (held := sum(model.holdout.distribution.values())):
-        right = sum(rule.holdout.correct for rule in model.rules if rule.holdout)
         usual = max(model.holdout.distribution.values()) / held
-        text += f" Held out: {percent(right / held)}, against {percent(usual)}."
+        text += f" Held out: {percent(model.holdout.correct / held)}, against {percent(usual)}."
     return Paragraph(text)

@@ -49,7 +49,7 @@ def _table(table: Table, width: int) -> Iterator[Pieces]:
     header: list[Cell] = [[Line("", text, "faint")] for text in table.headers]
     rows = [[_lines(cell) for cell in row] for row in [header, *table.rows]]
     widths = _widths(rows, table.align, width)
-    spaced = any(len(cell) > 1 for row in rows for cell in row)
+    spaced = table.spaced and any(len(cell) > 1 for row in rows for cell in row)
     for index, row in enumerate(rows):
         if spaced and index > 1:
             yield []

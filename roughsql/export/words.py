@@ -9,6 +9,8 @@ from roughsql.model.values import Value, text_of
 # Control characters, and those that reorder or break a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _AMBIGUOUS = re.compile(r"^$|^\s|\s$|[,\"]|\s(and|or)\s|^(missing|null)$", re.IGNORECASE)
+# A joint test may list thousands. JSON and SQL have them all.
+TUPLES_SHOWN = 12
 
 
 def printable(text: str) -> str:

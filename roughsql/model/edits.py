@@ -2,8 +2,6 @@
 
 import re
 import zlib
-from collections.abc import Iterable
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -11,6 +9,9 @@ from msgspec.structs import replace
 from roughsql.model.condition import Condition
 from roughsql.model.feature import Column, Feature, Type
 from roughsql.model.rules import RuleSet, conditions_of
+
+# Part of the format: the rules are summed in lists of this many.
+_BATCH = 10_000
 
 
 class Checksums(msgspec.Struct):
@@ -20,20 +21,31 @@ class Checksums(msgspec.Struct):
     where: str
 
 
-def checksums(model: RuleSet, wheres: Iterable[str]) -> Checksums:
-    rules = [(rule.conditions, rule.decision) for rule in model.rules]
-    return Checksums(_checksum(rules), _checksum(list(wheres)))
+class Checksum:
+    """Of texts, as they go by."""
+
+    def __init__(self) -> None:
+        self._sum = 0
+
+    def add(self, text: str) -> None:
+        self._sum = zlib.crc32(text.encode(), self._sum)
+
+    def __str__(self) -> str:
+        return f"{self._sum:08x}"
 
 
-def _checksum(value: Any) -> str:
-    return f"{zlib.crc32(msgspec.json.encode(value)):08x}"
+def rules_checksum(model: RuleSet) -> str:
+    whole = Checksum()
+    for start in range(0, len(model.rules), _BATCH):
+        rules = [(rule.conditions, rule.decision) for rule in model.rules[start : start + _BATCH]]
+        whole.add(msgspec.json.encode(rules).decode())
+    return str(whole)
 
 
-def accept_edits(model: RuleSet, wheres: Iterable[str], saved: Checksums | None) -> RuleSet:
+def accept_edits(model: RuleSet, wheres: Checksum, saved: Checksums | None) -> RuleSet:
     """The model, marked if its rules have changed since they were counted."""
-    now = checksums(model, wheres)
-    if saved and saved.rules == now.rules:
-        if saved.where != now.where:
+    if saved and saved.rules == rules_checksum(model):
+        if saved.where != str(wheres):
             raise ValueError(
                 "a rule's `where` was edited, but it only follows from `conditions`; edit those, "
                 "or count the SQL with `evaluate --rule`"

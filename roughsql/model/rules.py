@@ -37,6 +37,8 @@ class Rule(Frozen, frozen=True, gc=False):
     # In a vote: the rule's support when it was mined, and the rows whose vote it leads.
     votes: int = 0
     leads: Distribution | None = None
+    # From an upper approximation: its rows may have the decision, but need not.
+    possible: bool = False
 
     @property
     def decided(self) -> Distribution:
@@ -57,11 +59,16 @@ def conditions_of(rules: Iterable[Rule]) -> list[Condition]:
     return list(dict.fromkeys(chain.from_iterable(rule.conditions for rule in rules)))
 
 
+def _uses(rules: Iterable[Rule]) -> Counter[Condition]:
+    return Counter(chain.from_iterable(rule.conditions for rule in rules))
+
+
 class Holdout(Frozen, frozen=True):
     """The rows that were kept from the search, and how they were chosen, in words."""
 
     chosen: str
     distribution: Distribution = {}
+    correct: int = 0
 
 
 class Round(Frozen, frozen=True):
@@ -125,8 +132,19 @@ class RuleSet(Frozen, frozen=True, dict=True):
 
     @cached_property
     def size(self) -> int:
-        uses = Counter(chain.from_iterable(rule.conditions for rule in self.proper))
-        return sum(condition.size * count for condition, count in uses.items())
+        return sum(each.size * count for each, count in _uses(self.proper).items())
+
+    @cached_property
+    def comparisons(self) -> int:
+        """What a CASE of all the rules, fallbacks included, would hold."""
+        uses = _uses(self.rules).items()
+        return sum(each.size * len(each.features) * count for each, count in uses)
+
+    @cached_property
+    def outcomes(self) -> list[tuple[Value, Distribution, int]]:
+        """Each distinct decision and counts of decided rows, and how many rules have them."""
+        found = Counter((rule.decision, tuple(rule.decided.items())) for rule in self.rules)
+        return [(label, dict(rows), count) for (label, rows), count in found.items() if rows]
 
     def correct(self, decision: Value, distribution: Mapping[str, int]) -> int:
         """How many of these rows a decision gets right. Beside a focus, the other is "not it"."""

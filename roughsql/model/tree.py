@@ -37,7 +37,7 @@ class Node:
             return []
         rules, start = self.model.rules, len(self.path)
         children = []
-        # A branch is one condition, or the two ends of an interval: the first tells them apart.
+        # A branch's first condition tells it from the others.
         for _, group in groupby(self.leaves, lambda leaf: rules[leaf].conditions[start]):
             first, *others = group
             branch = first_branch(rules[first].conditions[start:])
@@ -75,13 +75,20 @@ def root_of(model: RuleSet) -> Node:
 
 
 def first_branch(path: Path) -> Path:
-    """The conditions on the first feature of a path, which never tests a feature twice."""
-    is_interval = len(path) > 1 and path[0].op == ">=" and path[0].feature == path[1].feature
-    return path[: 1 + is_interval]
+    """A branch is one condition, or the two ends of an interval."""
+    return path[:2] if _is_interval(path[:2]) else path[:1]
+
+
+def last_branch(path: Path) -> Path:
+    return path[-2:] if _is_interval(path[-2:]) else path[-1:]
+
+
+def _is_interval(pair: Path) -> bool:
+    return len(pair) == 2 and pair[0].op == ">=" and pair[0].feature == pair[1].feature
 
 
 def enclosing(rules: Sequence[Rule]) -> list[int]:
-    """For each disjoint rule but the last, the nearest fallback that matches all of its rows."""
+    """For each rule but the last: the nearest fallback that it extends, or else the last."""
     place = {rule.conditions: index for index, rule in enumerate(rules) if rule.fallback}
     place[()] = len(rules) - 1
 

@@ -37,6 +37,7 @@ class Options:
             group, declared = known[name]
             if value is not None:
                 by_group[group][name] = _checked(name, value, declared.metadata["kind"])
+        self.given = {name for name, value in values.items() if value is not None}
         self._groups = {group: group(**chosen) for group, chosen in by_group.items()}
 
     def __getitem__(self, group: type[Group]) -> Group:

@@ -2,15 +2,17 @@
 
 from roughsql.options.engine import EngineOptions
 from roughsql.options.into import IntoOptions
+from roughsql.options.methods import Lem2Options
 from roughsql.options.mining import MiningOptions, ValidationOptions
 from roughsql.options.monitoring import MonitoringOptions
 from roughsql.options.output import AddedOptions, ExportOptions
 from roughsql.options.reading import ReadingOptions
+from roughsql.options.rough import RoughOptions
 from roughsql.options.table import ColumnOptions, RowOptions
 
 SOURCE = (ReadingOptions, EngineOptions)
 TABLE = (ColumnOptions, RowOptions, *SOURCE)
-MINE = (MiningOptions, ValidationOptions, *TABLE, IntoOptions)
+MINE = (MiningOptions, RoughOptions, Lem2Options, ValidationOptions, *TABLE, IntoOptions)
 SHOW = (ExportOptions, AddedOptions)
 PREDICT = (AddedOptions, *SOURCE, IntoOptions)
 EVALUATE = (MonitoringOptions, RowOptions, *SOURCE)

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from roughsql.options import Names, option
+from roughsql.options import Names, option, require_at_least
 
 
 @dataclass(frozen=True)
@@ -15,9 +15,15 @@ class AddedOptions:
 
 @dataclass(frozen=True)
 class ExportOptions:
-    """SQL export"""
+    """Printing and SQL export"""
 
     table: str | None = option(
         None, str, "NAME", "The table that the SQL reads, or a dbt {{ ref('name') }}."
     )
     dialect: str | None = option(None, str, "NAME", "The SQL's dialect. Default: the source's.")
+    top: int | None = option(
+        None, int, "N", "Print the first N rules. Default: all, or 10 if there are over 50."
+    )
+
+    def __post_init__(self) -> None:
+        require_at_least(self, 1, "top")

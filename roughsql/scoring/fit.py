@@ -15,6 +15,7 @@ from roughsql.notes import progress
 from roughsql.options import Options
 from roughsql.options.mining import MiningOptions
 from roughsql.scoring.alike import with_alike
+from roughsql.scoring.exact import complete
 from roughsql.scoring.recount import Tally, tally, with_counts
 
 
@@ -29,6 +30,8 @@ def fit(table: DecisionTable, policy: Policy, options: Options, held: str | None
         **found.parts,
     )
     progress.step("Counting on all rows", 0.7, 0.9)
+    if model.disjoint or not model.ordered:
+        return complete(model, table, policy)
     if not found.counted:
         return with_alike(
             _settle(model, table, policy, mining.min_support), table, found.lookalikes

@@ -1,0 +1,70 @@
+"""How the exact miners came by their rules: a tree's outline, and the rounds of peeling."""
+
+from collections.abc import Iterator
+
+from roughsql.export.blocks import Block, Cell, Line, Paragraph, Table
+from roughsql.export.words import TUPLES_SHOWN, condition_words, percent, value_words
+from roughsql.model.rules import RuleSet
+from roughsql.model.tree import Node, root_of
+from roughsql.notes import count_of
+
+# With more classes, their coordination degrees no longer fit a line.
+_CLASSES_SHOWN = 4
+
+
+def tree_blocks(model: RuleSet, most: int) -> Iterator[Block]:
+    """As many whole levels as have about `most` leaves, and the first level in any case."""
+    assert model.tree is not None
+    size, leaves, depth = model.tree.size, model.tree.leaves, model.tree.depth
+    yield Paragraph(
+        f"A tree of {count_of(size, 'node')}, {count_of(leaves, 'leaf', 'leaves')} "
+        f"and depth {depth}."
+    )
+    root = root_of(model)
+    if root.children:
+        levels = _levels_within(root, most)
+        rows = [row for row, _ in zip(_rows(root, "", levels), range(2 * most), strict=False)]
+        yield Table(["Tree", "Rows", "Confidence", "Rule"], rows, "<>>>", spaced=False)
+
+
+def _levels_within(root: Node, most: int) -> int:
+    levels, ends = 1, root.children
+    while len(ends) <= most and any(node.rule is None for node in ends):
+        ends = [child for node in ends for child in node.children or [node]]
+        levels += len(ends) <= most
+    return levels
+
+
+def _rows(parent: Node, indent: str, levels: int) -> Iterator[list[Cell]]:
+    model = parent.model
+    for node in parent.children:
+        is_last = node is parent.children[-1]
+        lead = indent + ("└─ " if is_last else "├─ ")
+        text = " and ".join(condition_words(each, TUPLES_SHOWN) for each in node.branch)
+        rows = f"{sum(node.distribution.values()):,}"
+        if node.rule is not None:
+            confidence = percent(model.confidence(model.rules[node.rule]))
+            text += f" → {value_words(node.decision)}"
+            yield [[Line(lead, text)], rows, confidence, str(node.rule + 1)]
+        elif levels == 1:
+            span = f"{node.leaves[0] + 1}-{node.leaves[-1] + 1}"
+            yield [[Line(lead, f"{text} … {len(node.leaves):,} leaves")], rows, "", span]
+        else:
+            yield [[Line(lead, text)], rows, "", ""]
+            yield from _rows(node, indent + ("   " if is_last else "│  "), levels - 1)
+
+
+def round_blocks(model: RuleSet) -> Iterator[Block]:
+    shown = list(model.rounds[0].coordination)
+    shown = shown if len(shown) <= _CLASSES_SHOWN else []
+    rows: list[list[Cell]] = []
+    known = 0
+    for number, each in enumerate(model.rounds, 1):
+        added = ", ".join(each.attributes[known:])
+        shares = [percent(each.coordination[key]) for key in shown]
+        rows.append([str(number), added, f"{each.rules:,}", f"{each.rows_left:,}", *shares])
+        known = len(each.attributes)
+    headers = ["Round", "Adds", "Rules", "Rows left", *map(value_words, shown)]
+    yield Table(headers, rows, "><" + ">" * (len(headers) - 2))
+    if shown:
+        yield Paragraph("Under each class: its coordination, the share covered so far.", "faint")

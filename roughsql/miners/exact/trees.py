@@ -1,0 +1,101 @@
+"""Three trees on one growth loop. They differ in how a node chooses its test.
+
+`tree` is Li's tree with exact-confidence leaves, `multivariate` is Shao, Qiu and Sun's, and `id3`
+is Quinlan's. A whole level is counted, chosen and split at once.
+"""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roughsql.data.table import DecisionTable
+from roughsql.measures import TIE, entropy_by, power_by, roughness_by, settled
+from roughsql.miners.base import Found
+from roughsql.miners.exact.drafting import Drafting
+from roughsql.miners.exact.frontier import Frontier, Split
+from roughsql.miners.exact.generalize import Generalizer
+from roughsql.miners.exact.growth import Growth, Tests
+from roughsql.miners.policy import Policy
+from roughsql.notes import progress
+from roughsql.options import Options
+
+# For each node, scores of a split: the higher the better, and later ones break ties.
+Criterion = Callable[[Split, Fraction], Sequence[NDArray[np.float64]]]
+
+
+def mine_tree(table: DecisionTable, policy: Policy, options: Options) -> Found:
+    return _grow(Drafting(table, policy, options), _least_roughness)
+
+
+def mine_id3(table: DecisionTable, policy: Policy, options: Options) -> Found:
+    return _grow(Drafting(table, policy, options), _information_gain)
+
+
+def mine_multivariate(table: DecisionTable, policy: Policy, options: Options) -> Found:
+    draft = Drafting(table, policy, options)
+    return _grow(draft, _information_gain, Generalizer(draft))
+
+
+def _least_roughness(split: Split, beta: Fraction) -> Sequence[NDArray[np.float64]]:
+    return -roughness_by(split.owner, split.counts, beta), power_by(split.owner, split.counts)
+
+
+def _information_gain(split: Split, beta: Fraction) -> Sequence[NDArray[np.float64]]:
+    """Less the node's own entropy, which all its splits share."""
+    return (-entropy_by(split.owner, split.counts),)
+
+
+def _grow(draft: Drafting, criterion: Criterion, generalizer: Generalizer | None = None) -> Found:
+    tree = Growth(draft)
+    if settled(draft.counts[None], draft.beta)[0]:
+        return tree.found()
+    nodes = Frontier.of(draft.coded.universe, draft.coded.table.counts)
+    varying = list(nodes.fields)
+    while varying:
+        done = 0.7 - 0.4 * nodes.counts.sum() / draft.counts.sum()
+        progress.step(f"Growing level {tree.depth + 1}", done, done)
+        tests, varying = _best_attributes(nodes, varying, criterion, tree)
+        if generalizer:
+            tests = generalizer.where_possible(nodes, varying, tests, tree)
+        moves, counts = tree.split(tests)
+        if not len(counts):
+            break
+        nodes = nodes.advance(moves, counts)
+        if generalizer:
+            generalizer.advance(moves, counts)
+    nodes.close()
+    return tree.found()
+
+
+def _best_attributes(
+    nodes: Frontier, candidates: list[int], criterion: Criterion, tree: Growth
+) -> tuple[Tests, list[int]]:
+    """Each node's best split by one attribute, and the attributes that vary in some node."""
+    chosen = np.full(len(nodes.counts), -1)
+    leading: list[NDArray[np.float64]] = []
+    leaders: dict[int, Split] = {}
+    for attribute, split in nodes.splits(candidates):
+        varies = np.bincount(split.owner) > 1
+        if not varies.any():
+            continue
+        scores = criterion(split, tree.draft.beta)
+        leading = leading or [np.full(len(chosen), -np.inf) for _ in scores]
+        wins = varies & tree.allows(attribute, split) & _beats(scores, leading)
+        chosen[wins] = attribute
+        leading = [np.where(wins, *pair) for pair in zip(scores, leading, strict=True)]
+        leaders[attribute] = split.take(np.flatnonzero(wins[split.owner]))
+    won = {each: split.take(chosen[split.owner] == each) for each, split in leaders.items()}
+    return Tests.by_attribute(nodes, won, tree.draft), list(leaders)
+
+
+def _beats(
+    scores: Sequence[NDArray[np.float64]], leading: Sequence[NDArray[np.float64]]
+) -> NDArray[np.bool_]:
+    """Where the scores are higher. A tie goes to the earlier column."""
+    higher, tied = np.zeros(len(scores[0]), bool), np.ones(len(scores[0]), bool)
+    for score, lead in zip(scores, leading, strict=True):
+        higher |= tied & (score > lead + TIE)
+        tied &= score >= lead - TIE
+    return higher

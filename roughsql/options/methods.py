@@ -1,0 +1,58 @@
+"""Options that only some of the methods take."""
+
+from dataclasses import dataclass, fields
+
+from roughsql.errors import RoughsqlError
+from roughsql.options import Options, flag_of, option, require_choice
+from roughsql.options.mining import METHODS, MiningOptions
+from roughsql.options.rough import RoughOptions
+
+_RULES = ("certain", "possible", "both")
+_UNKNOWN = ("value", "any")
+
+
+@dataclass(frozen=True)
+class Lem2Options:
+    """LEM2"""
+
+    rules: str = option(
+        "both",
+        str,
+        "KIND",
+        "Which rules to find: certain, possible or both. Default: both.",
+        _RULES,
+    )
+    unknown: str = option(
+        "value", str, "NAME", "NULL is a value, or matches any. Default: value.", _UNKNOWN
+    )
+
+    def __post_init__(self) -> None:
+        require_choice("rules", self.rules, _RULES)
+        require_choice("unknown", self.unknown, _UNKNOWN)
+
+
+_TAKEN_BY = {
+    **{
+        each.name: tuple(name for name in METHODS if name != "list")
+        for each in fields(RoughOptions)
+    },
+    **{each.name: ("lem2",) for each in fields(Lem2Options)},
+    # An LEM2 rule is grown for one class, and has no decision to choose.
+    "cost": tuple(name for name in METHODS if name != "lem2"),
+}
+
+
+def check_method(options: Options) -> None:
+    """Refuse an option that the chosen method would ignore."""
+    method = options[MiningOptions].method
+    for name, methods in _TAKEN_BY.items():
+        if name in options.given and method not in methods:
+            raise RoughsqlError(
+                f"{flag_of(name)} has no meaning for --method {method}. "
+                f"Drop it, or use --method {' or '.join(methods)}."
+            )
+    if options[Lem2Options].unknown == "any" and options[RoughOptions].beta < 1:
+        raise RoughsqlError(
+            "With --unknown any the classes overlap, and a precision below 1 is not defined. "
+            "Drop --precision or --unknown."
+        )

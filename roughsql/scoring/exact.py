@@ -1,0 +1,41 @@
+"""The last counts that the exact miners' rules need, once they have seen the training rows."""
+
+from msgspec.structs import replace
+
+from roughsql.data.table import DecisionTable
+from roughsql.miners.policy import Policy
+from roughsql.model.rules import RuleSet, conditions_of
+from roughsql.model.values import text_of
+from roughsql.scoring.recount import Tally, tally, with_counts
+
+
+def complete(model: RuleSet, table: DecisionTable, policy: Policy) -> RuleSet:
+    """Count held-out rows, the labels that `--for` merged, and who wins each row's vote."""
+    is_partial = model.holdout is not None or model.focus is not None
+    if model.ordered and not is_partial:
+        return model
+    counted = tally(model, table, alone=is_partial)
+    if model.focus is not None and (lifted := _with_lift(model, counted)) is not model:
+        model, counted = lifted, tally(lifted, table, alone=True)
+    if not model.ordered and (left := counted.training(-1)):
+        last = replace(model.rules[-1], decision=policy.decide(left, last=True))
+        model = replace(model, rules=(*model.rules[:-1], replace(last, fallback=False, basis={})))
+    return with_counts(model, counted, [text_of(label) for label in model.labels])
+
+
+def _with_lift(model: RuleSet, counted: Tally) -> RuleSet:
+    """Without the rules whose lift the held-out rows have brought down to 1."""
+    assert model.focus is not None and counted.matched is not None
+    whole = model.counts(model.focus, model.distribution)
+    shares = (model.counts(model.focus, matched) for matched in counted.matched)
+    kept = [
+        rule
+        for rule, own in zip(model.rules[:-1], shares, strict=False)
+        if own.correct * whole.covered > whole.correct * own.covered
+    ]
+    if len(kept) == len(model.rules) - 1:
+        return model
+    used = {name for each in conditions_of(kept) for name in each.features}
+    features = tuple(each for each in model.features if each.name in used)
+    cuts = {name: each for name, each in model.cuts.items() if name in used}
+    return replace(model, rules=(*kept, model.rules[-1]), features=features, cuts=cuts)

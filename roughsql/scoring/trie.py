@@ -1,0 +1,210 @@
+"""A model's rules as a trie over coded features, laid out as one table of steps for each level."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roughsql.model.condition import Cell, Condition, in_cell
+from roughsql.model.feature import Feature
+from roughsql.model.rules import RuleSet, conditions_of
+from roughsql.model.tree import Path, last_branch
+from roughsql.model.values import Value, rank
+from roughsql_sql.frontier import Field, lay_out
+
+_BY_VALUE = {"=", "!=", "in", "not in"}
+_BY_CUT = {"<", ">="}
+_BY_NULL = {"is null", "is not null"}
+_ROOT = 0
+_NOWHERE = -1
+
+# A feature's place, and the codes that pass.
+Edge = tuple[int, tuple[int, ...]]
+
+
+@dataclass(frozen=True)
+class Coding:
+    """Codes for a feature: of its named `values`, then NULL, then the rest.
+
+    If the values are `cuts`, the codes are of the intervals, and then of NULL.
+    """
+
+    feature: Feature
+    values: Sequence[Value]
+    cuts: bool
+
+    @property
+    def size(self) -> int:
+        return len(self.values) + 2
+
+    @property
+    def null(self) -> int:
+        return len(self.values) + self.cuts
+
+    @cached_property
+    def _ranks(self) -> list[Any]:
+        return [rank(value, self.feature.type) for value in self.values]
+
+    def passing(self, conditions: Iterable[Condition]) -> tuple[int, ...]:
+        """The codes that meet all of these conditions."""
+        low, high, null = 0, self.size - self.cuts, True
+        named: list[tuple[bool, set[int]]] = []
+        for each in conditions:
+            null &= each.or_null or each.op == "is null"
+            places = {bisect_left(self._ranks, rank(v, self.feature.type)) for v in each.values}
+            if each.op == ">=":
+                low = max(low, min(places) + 1)
+            elif each.op == "<":
+                high = min(high, min(places) + 1)
+            else:
+                named.append((each.op in ("=", "in", "is null"), places))
+        codes = next((sorted(places) for wanted, places in named if wanted), range(low, high))
+        present = [
+            code
+            for code in codes
+            if code != self.null and all((code in places) == wanted for wanted, places in named)
+        ]
+        return (*present, *[self.null] * null)
+
+
+def codings_of(model: RuleSet) -> list[Coding] | None:
+    """A coding for each feature, unless an edit has left a condition that a trie cannot hold."""
+    tests: dict[str, set[Condition]] = defaultdict(set)
+    for each in conditions_of(model.rules):
+        if not each.joint:
+            tests[each.feature].add(each)
+        elif each.op == "in":
+            for name, cells in zip(each.features, zip(*each.values, strict=True), strict=True):
+                tests[name].update(*(in_cell(model.feature[name], cell) for cell in set(cells)))
+        elif model.tree is None:
+            return None
+    codings = []
+    for feature in model.features:
+        ops = {each.op for each in tests[feature.name]} - _BY_NULL
+        if not (ops <= _BY_VALUE or ops <= _BY_CUT):
+            return None
+        named = {value for each in tests[feature.name] for value in each.values}
+        by_rank = {rank(value, feature.type): value for value in named}
+        codings.append(
+            Coding(feature, [by_rank[each] for each in sorted(by_rank)], "<" in ops or ">=" in ops)
+        )
+    return codings
+
+
+class Trie:
+    """With `every`, a walk finds all the rules that a row matches. Otherwise it finds the first."""
+
+    def __init__(self, model: RuleSet, codings: Sequence[Coding], every: bool) -> None:
+        self.fields: list[Field] = lay_out(each.size for each in codings)
+        self._codings, self._every, self._last = codings, every, len(model.rules) - 1
+        self._place = {each.feature.name: place for place, each in enumerate(codings)}
+        self._edges: dict[Edge, int] = {}
+        self._edge_of = cache(self._edge)
+        self._cell_edge = cache(self._edge_of_cell)
+        self._children: dict[tuple[int, int], int] = {}
+        self._depths = [0]
+        self._reached: dict[Path, tuple[int, ...]] = {(): (_ROOT,)}
+        paths = [rule.conditions for rule in model.rules[:-1]]
+        ends = map(self._reach, paths if model.ordered else _commonest_first(paths))
+        self._ends = [(node, rule) for rule, nodes in enumerate(ends) for node in nodes]
+
+    def levels(self) -> Iterator[NDArray[np.int64]]:
+        """For each level, its steps: a row for each, with the columns `walks.STEP_COLUMNS`."""
+        nodes, depths = len(self._depths), np.array(self._depths)
+        parent, edge = np.array(list(self._children), np.int64).reshape(-1, 2).T
+        feature = np.array([place for place, _ in self._edges], np.int64)[edge]
+        word, shift, mask = np.array([(f.word, f.shift, f.mask) for f in self.fields]).T
+        # A state is a node with one of the features that it tests.
+        pairs, state = np.unique(parent * len(self.fields) + feature, return_inverse=True)
+        owner, tested = np.divmod(pairs, len(self.fields))
+        onward = np.column_stack([np.arange(len(pairs)), word[tested], mask[tested]])
+        at, arrivals = self._arrivals(owner, onward, nodes)
+
+        codes = [passing for _, passing in self._edges]
+        flat = np.array([code for passing in codes for code in passing], np.int64)
+        way, place = _pairs(edge, np.repeat(np.arange(len(codes)), list(map(len, codes))))
+        # The first way leads into the root, whatever the row holds.
+        entry = np.column_stack([state[way], flat[place] << shift[feature[way]], way + 1])
+        entry = np.vstack([[0, 0, _ROOT], entry])
+        way, place = _pairs(entry[:, 2], at)
+        steps = np.hstack([entry[way, :2], arrivals[place]])
+        level = depths[entry[way, 2]]
+        return (steps[level == depth] for depth in np.unique(level))
+
+    def _arrivals(
+        self, owner: NDArray[Any], onward: NDArray[Any], nodes: int
+    ) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Sorted nodes, and what a row that reaches each does: `next`, `word`, `mask`, `rule`."""
+        end, rule = np.array(self._ends, np.int64).reshape(-1, 2).T
+        first = np.full(nodes, self._last)
+        if not self._every:
+            # Only the first rule counts, so it rides along with the ways that go on.
+            np.minimum.at(first, end, rule)
+            end = np.setdiff1d(end, owner)
+            rule = first[end]
+        stops = np.column_stack([np.tile([_NOWHERE, 0, 0], (len(end), 1)), rule])
+        at = np.concatenate([owner, end])
+        order = np.argsort(at, kind="stable")
+        return at[order], np.vstack([np.column_stack([onward, first[owner]]), stops])[order]
+
+    def _reach(self, path: Path) -> tuple[int, ...]:
+        """The nodes for the rows that meet a path: one for each tuple of a joint test."""
+        if (nodes := self._reached.get(path)) is not None:
+            return nodes
+        branch = last_branch(path)
+        nodes = self._reach(path[: -len(branch)])
+        if isinstance(branch[0].column, str):
+            edge = self._edge_of(branch)
+            nodes = tuple([self._child(node, edge) for node in nodes])
+        elif branch[0].op == "in":
+            nodes = tuple(self._tuples(nodes, branch[0]))
+        # A tree's `not in` needs no test: the leaves that hold the other rows come before it.
+        self._reached[path] = nodes
+        return nodes
+
+    def _tuples(self, nodes: Sequence[int], condition: Condition) -> Iterator[int]:
+        features = condition.features
+        for cells in dict.fromkeys(condition.values):
+            for node in nodes:
+                for edge in map(self._cell_edge, features, cells):
+                    node = self._child(node, edge)
+                yield node
+
+    def _child(self, node: int, edge: int) -> int:
+        child = self._children.setdefault((node, edge), len(self._depths))
+        if child == len(self._depths):
+            self._depths.append(self._depths[node] + 1)
+        return child
+
+    def _edge(self, branch: Path) -> int:
+        place = self._place[branch[0].feature]
+        edge = place, self._codings[place].passing(branch)
+        return self._edges.setdefault(edge, len(self._edges))
+
+    def _edge_of_cell(self, name: str, cell: Cell) -> int:
+        return self._edge_of(in_cell(self._codings[self._place[name]].feature, cell))
+
+
+def _commonest_first(paths: Sequence[Path]) -> Iterator[Path]:
+    """Rules that vote test features in any order. In this one, the trie forks late."""
+    uses = Counter(chain.from_iterable(paths))
+    by_feature = Counter[str]()
+    for condition, count in uses.items():
+        by_feature[condition.feature] += count
+    order = {name: place for place, (name, _) in enumerate(by_feature.most_common())}
+    place = {condition: order[condition.feature] for condition in uses}
+    return (tuple(sorted(path, key=place.__getitem__)) for path in paths)
+
+
+def _pairs(keys: NDArray[Any], sorted_keys: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """An equijoin: the places in both arrays of each pair of equal keys."""
+    starts, ends = (np.searchsorted(sorted_keys, keys, side) for side in ("left", "right"))
+    lengths = ends - starts
+    left = np.repeat(np.arange(len(keys)), lengths)
+    return left, np.arange(len(left)) + (starts - np.cumsum(lengths) + lengths)[left]

@@ -1,0 +1,133 @@
+"""Rows in numbered groups, with their codes packed as bit fields.
+
+The group is `g`, the 64-bit words are `x0`, `x1`..., the decision's code is `y` and the weight `w`.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from roughsql_sql.classes import class_counts, in_mixed_classes, projected
+from roughsql_sql.names import attribute, balanced, cast, named, number, ref
+from roughsql_sql.nodes import all_of, everything, relation, select, total
+
+WORD_BITS = 62
+
+
+class Field(NamedTuple):
+    word: int
+    shift: int
+    bits: int
+
+    @property
+    def mask(self) -> int:
+        return ((1 << self.bits) - 1) << self.shift
+
+
+def lay_out(sizes: Iterable[int]) -> list[Field]:
+    """A field for codes below each size.
+
+    >>> [tuple(field) for field in lay_out([5, 2, 1 << 60])]
+    [(0, 0, 3), (0, 3, 1), (1, 0, 60)]
+    """
+    fields, word, shift = [], 0, 0
+    for size in sizes:
+        bits = (size - 1).bit_length()
+        if shift + bits > WORD_BITS:
+            word, shift = word + 1, 0
+        fields.append(Field(word, shift, bits))
+        shift += bits
+    return fields
+
+
+def pack(codes: Sequence[exp.Expr], fields: Sequence[Field]) -> list[exp.Expr]:
+    """The words that hold these codes."""
+    words: dict[int, list[exp.Expr]] = {}
+    for code, field in zip(codes, fields, strict=True):
+        term = exp.Mul(this=cast(code, "integer"), expression=number(1 << field.shift))
+        words.setdefault(field.word, []).append(term)
+    return [balanced(exp.Add, terms) for terms in words.values()]
+
+
+def masked(word: exp.Expr, mask: exp.Expr) -> exp.Expr:
+    return exp.Paren(this=exp.BitwiseAnd(this=word, expression=mask))
+
+
+def code(field: Field) -> exp.Expr:
+    shifted = exp.BitwiseRightShift(this=ref(f"x{field.word}"), expression=number(field.shift))
+    return masked(exp.Paren(this=shifted), number((1 << field.bits) - 1))
+
+
+def start(rows: exp.Expr, fields: Mapping[int, Field]) -> exp.Select:
+    """Coded rows as one group."""
+    words = pack([ref(attribute(each)) for each in fields], list(fields.values()))
+    columns = [named(word, f"x{place}") for place, word in enumerate(words)]
+    return select([named(number(0), "g"), *columns, ref("y"), ref("w")], rows)
+
+
+def unpacked(rows: exp.Expr, fields: Mapping[int, Field], group: int) -> exp.Select:
+    """A column for each attribute again, and the group as attribute `group`."""
+    columns = [named(code(field), attribute(each)) for each, field in fields.items()]
+    return select([*columns, named(ref("g"), attribute(group)), ref("y"), ref("w")], rows)
+
+
+def lane_counts(rows: exp.Expr, fields: Sequence[Field], bits: int, weighted: bool) -> exp.Select:
+    """By group and decision, a number for each field: `bits` bits count each code's rows."""
+    weight = cast(ref("w") if weighted else number(1), "integer")
+    sums = []
+    for place, field in enumerate(fields):
+        lane = exp.Mul(this=code(field), expression=number(bits))
+        shift = exp.Cast(this=lane, to=exp.DataType(this=exp.DType.INT))
+        sums.append(named(total(exp.BitwiseLeftShift(this=weight, expression=shift)), f"n{place}"))
+    return select([ref("g"), ref("y"), *sums], rows, group=2)
+
+
+def tested(rows: exp.Expr, tests: exp.Expr, words: int) -> exp.Select:
+    """The rows of the groups in `tests`, with that table's `other` and masks `m0`, `m1`...
+
+    `k0`, `k1`... are the bits under the masks.
+    """
+    keys = [named(masked(ref(f"x{i}"), ref(f"m{i}")), f"k{i}") for i in range(words)]
+    query = select([exp.Column(this=exp.Star(), table="t"), *keys, ref("other")], everything(rows))
+    same = exp.EQ(this=ref("g", "t"), expression=ref("g", "tests"))
+    query.set("joins", [exp.Join(this=relation(everything(tests), "tests"), on=same)])
+    return query
+
+
+def tested_classes(rows: exp.Expr, words: int, weighted: bool) -> exp.Select:
+    """From `tested`: rows by group, masked words and decision."""
+    return class_counts(rows, [ref("g"), *(ref(f"k{i}") for i in range(words))], weighted)
+
+
+def moved(rows: exp.Expr, moves: exp.Expr, words: int) -> exp.Select:
+    """From `tested`: each row in the `child` group that `moves` gives its key, or else in `other`.
+
+    A row whose new group is negative leaves. The tested bits are cleared.
+    """
+    keys = ["g", *(f"k{i}" for i in range(words))]
+    same = all_of([exp.EQ(this=ref(key, "t"), expression=ref(key, "moves")) for key in keys])
+    group = exp.Coalesce(this=ref("child"), expressions=[ref("other")])
+    rest = [
+        named(exp.Sub(this=ref(f"x{i}"), expression=ref(f"k{i}", "t")), f"x{i}")
+        for i in range(words)
+    ]
+    stays = exp.GTE(this=group, expression=number(0))
+    query = select([named(group, "g"), *rest, ref("y"), ref("w")], rows, stays)
+    query.set("joins", [exp.Join(this=relation(everything(moves), "moves"), side="LEFT", on=same)])
+    return query
+
+
+def near_rivals(
+    dialect: str, rows: exp.Expr, blocks: Sequence[Sequence[int]], weighted: bool
+) -> exp.Query:
+    """The rows that agree, under some block's masks, with a row of another decision."""
+    columns = [ref("g"), *(ref(f"x{i}") for i in range(len(blocks[0])))]
+    whole: exp.Query | None = None
+    for masks in blocks:
+        key = [masked(ref(f"x{i}"), number(mask)) for i, mask in enumerate(masks)]
+        mixed = in_mixed_classes(dialect, rows, [ref("g"), *key], [*columns, ref("y"), ref("w")])
+        part = projected(mixed, columns, weighted)
+        whole = part if whole is None else exp.Union(this=whole, expression=part, distinct=True)
+    assert whole is not None
+    return whole

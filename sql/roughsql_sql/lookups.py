@@ -1,0 +1,59 @@
+"""Lookup tables: listed in a query, or read from an upload."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlglot import exp
+
+from roughsql_sql.codes import decimal_type
+from roughsql_sql.names import SQL_TYPES, cast, literal, named, ref
+from roughsql_sql.nodes import everything, select, union_all
+
+# Snowflake takes no longer VALUES list.
+_ROWS_A_LIST = 16_000
+
+
+def listed(dialect: str, columns: Mapping[str, tuple[Sequence[Any], str]]) -> exp.Select:
+    """A query of these columns, each given as its values and their type.
+
+    >>> listed("duckdb", {"n": ([1, 2], "integer"), "v": (["a", "b"], "text")}).sql("duckdb")
+    "SELECT n AS n, v AS v FROM (VALUES (1, 'a'), (2, 'b')) AS t(n, v)"
+    """
+    cells = []
+    for values, type in columns.values():
+        nodes = {value: literal(value, type) for value in set(values)}
+        cells.append([nodes[value] for value in values])
+    rows = [exp.Tuple(expressions=list(row)) for row in zip(*cells, strict=True)]
+    types = {name: type for name, (_, type) in columns.items()}
+    starts = range(0, len(rows), _ROWS_A_LIST)
+    parts = [_values(dialect, rows[start : start + _ROWS_A_LIST], types) for start in starts]
+    return parts[0] if len(parts) == 1 else everything(union_all(parts))
+
+
+def _values(dialect: str, rows: list[exp.Tuple], types: Mapping[str, str]) -> exp.Select:
+    # SQLite names the columns itself.
+    own = [f"column{i}" for i in range(1, len(types) + 1)] if dialect == "sqlite" else list(types)
+    headings = [] if dialect == "sqlite" else [exp.to_identifier(name) for name in own]
+    alias = exp.TableAlias(this=exp.to_identifier("t"), columns=headings)
+    columns = [
+        # Engines read 0.25 as a decimal.
+        named(cast(ref(inner), type) if type in ("float", "real") else ref(inner), name)
+        for inner, (name, type) in zip(own, types.items(), strict=True)
+    ]
+    return select(columns, exp.Values(expressions=rows, alias=alias))
+
+
+def type_for(type: str, scale: int) -> exp.DataType:
+    """What holds a value that was uploaded as text. Such integers are beyond 64 bits."""
+    if type in ("decimal", "integer"):
+        return decimal_type(scale)
+    return exp.DataType(this=SQL_TYPES[type])
+
+
+def typed(table: exp.Expr, names: Sequence[str], types: Mapping[str, exp.DataType]) -> exp.Select:
+    """A table's columns, with some of them cast."""
+    columns = [
+        named(exp.Cast(this=ref(name), to=types[name]), name) if name in types else ref(name)
+        for name in names
+    ]
+    return select(columns, table)
