@@ -1,7 +1,7 @@
 """Between a feature's values and its codes, which rise with the values. NULL has the last."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, Decimal
 from functools import cached_property
@@ -112,6 +112,11 @@ class Intervals:
 
 
 Codebook = Categories | Intervals
+
+
+def histograms_of(books: Sequence[Codebook], wanted: Container[str]) -> dict[str, Histogram]:
+    cut = (book for book in books if isinstance(book, Intervals) and book.feature.name in wanted)
+    return {book.feature.name: book.histogram for book in cut if book.histogram}
 
 
 def why_left_out(table: DecisionTable, feature: Feature, profile: Profile) -> str | None:

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from itertools import count
 
 from roughsql.errors import RoughsqlError
-from roughsql.export.words import condition_words, decision_words, percent, printable
+from roughsql.export.words import TUPLES_SHOWN, condition_words, decision_words, percent, printable
 from roughsql.model.rules import RuleSet
 from roughsql.model.tree import Node, root_of
 from roughsql.notes import count_of
 
 _FILLS = ("#cfe0f8", "#f9e3bb", "#c8eadf", "#f5d3e1", "#dfd7f5", "#d2edf7", "#e6eac3", "#ecdacf")
-_TUPLES_SHOWN = 12
 _LETTERS = 40
 _HEAD = """digraph tree {
   graph [rankdir=LR];
@@ -40,7 +39,7 @@ def _statements(model: RuleSet) -> Iterator[str]:
         yield f'  n{number} [label={_label(_node_lines(node))}, fillcolor="{fill}"];\n'
         children = [(next(numbers), child) for child in node.children]
         for place, child in children:
-            words = [condition_words(each, _TUPLES_SHOWN) for each in child.branch]
+            words = [condition_words(each, TUPLES_SHOWN) for each in child.branch]
             yield f"  n{number} -> n{place} [label={_label(words)}];\n"
         waiting += reversed(children)
     yield "}\n"

@@ -24,6 +24,8 @@ class Node:
     path: Path
     branch: Path
     leaves: range
+    # The fallbacks here and below that have rows, as they can after a recount.
+    strays: Sequence[Rule] = field(default=(), repr=False)
 
     @property
     def rule(self) -> int | None:
@@ -42,21 +44,16 @@ class Node:
             first, *others = group
             branch = first_branch(rules[first].conditions[start:])
             leaves = range(first, first + len(others) + 1)
-            children.append(Node(self.model, self.path + branch, branch, leaves))
+            path = self.path + branch
+            strays = [rule for rule in self.strays if rule.conditions[: len(path)] == path]
+            children.append(Node(self.model, path, branch, leaves, strays))
         return children
 
     @cached_property
     def distribution(self) -> Distribution:
         """The rows of its leaves, and those that reach it or a node below but no leaf."""
-        rules, depth = self.model.rules, len(self.path)
-        assert self.model.tree is not None
-        strays = (
-            rule
-            for rule in rules[self.model.tree.leaves :]
-            if rule.distribution and rule.conditions[:depth] == self.path
-        )
         whole = Counter[str]()
-        for rule in (*rules[self.leaves.start : self.leaves.stop], *strays):
+        for rule in (*self.model.rules[self.leaves.start : self.leaves.stop], *self.strays):
             for key, count in rule.distribution.items():
                 whole[key] += count
         return {key: whole[key] for key in self.model.distribution if whole[key]}
@@ -71,7 +68,8 @@ class Node:
 
 def root_of(model: RuleSet) -> Node:
     assert model.tree is not None, "only a tree has a root"
-    return Node(model, (), (), range(model.tree.leaves))
+    strays = [rule for rule in model.rules[model.tree.leaves :] if rule.distribution]
+    return Node(model, (), (), range(model.tree.leaves), strays)
 
 
 def first_branch(path: Path) -> Path:

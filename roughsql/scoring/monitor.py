@@ -115,7 +115,8 @@ def _expected(model: RuleSet) -> tuple[dict[Measure, Shares], dict[Measure, Arra
         return _shares(*np.array([(each.covered, each.correct) for each in counts], float).T)
 
     mined = shares_of([model.counts(rule.decision, rule.decided) for rule in model.rules])
-    if model.holdout:
+    # A voting rule's held-out counts are of all that it matches, not of what it decides.
+    if model.holdout and model.ordered:
         held = shares_of([rule.holdout or Counts(0, 0) for rule in model.rules])
         return held | {"coverage": mined["coverage"]}, dict.fromkeys(held, 0.0)
     tries = _CHOICE * np.array([rule.size for rule in model.rules], float)
@@ -133,7 +134,8 @@ def _count(
     _check_size(grouping, engine.run(peek)[0][0], size)
     values = [*(feature_value(each, engine.dialect) for each in model.features), grouping.node]
     key = names.attribute(len(model.features))
-    rows = Rows(table.rows_of(values), Scope.of_rows(model.features), engine.dialect, engine)
+    scope = Scope.of_rows(model.features)
+    rows = Rows(table.rows_of(values), scope, engine.dialect, engine, in_order=False)
     keep = [names.ref(name) for name in (key, "y", "w")]
     assigned = assign(model, rows, keep, {"r": Output(range(size), "integer")})
     query = scoring.tally(assigned, [key, "r", "y"], table.weighted, held=False)

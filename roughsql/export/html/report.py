@@ -8,7 +8,7 @@ from roughsql.export.evidence import evidence_blocks
 from roughsql.export.html import Page, charts
 from roughsql.export.html.cuts import cut_charts
 from roughsql.export.html.palette import Palette
-from roughsql.export.html.rules import MOST_RULES, rare_label, rule_rows
+from roughsql.export.html.rules import rare_label, rule_rows
 from roughsql.export.html.summary import sentences, tiles
 from roughsql.export.html.tree import tree_boxes
 from roughsql.export.queries import case_sql
@@ -16,6 +16,7 @@ from roughsql.export.words import value_words
 from roughsql.model.rules import RuleSet
 from roughsql.model.values import text_of
 from roughsql.options.output import ExportOptions
+from roughsql.scoring.assign import CASE_COMPARISONS
 from roughsql.scoring.gains import gains, sought_label
 from roughsql.scoring.importance import importance
 from roughsql.scoring.monitor import Breakdown
@@ -56,7 +57,7 @@ def _context(mined: RuleSet, model: RuleSet, quality: Quality) -> dict[str, Any]
     sought, rare = sought_label(mined), rare_label(model)
     palette = Palette(model.distribution, None if sought is None else text_of(sought))
     curves = gains(mined, model, [key for key in palette.coloured if key in class_keys(mined)])
-    fits_a_page = model.ordered and 1 < len(model.rules) <= MOST_RULES
+    fits_a_page = 0 < model.comparisons <= CASE_COMPARISONS
     return {
         "model": model,
         "method": _METHODS.get(model.method, "Your own rules"),

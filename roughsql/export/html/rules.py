@@ -6,13 +6,12 @@ from heapq import nlargest
 
 from roughsql.export.facts import RuleFacts, Rules
 from roughsql.export.summary import spotlight
-from roughsql.export.words import decision_words, premise_words
+from roughsql.export.words import TUPLES_SHOWN, decision_words, premise_words
 from roughsql.model.rules import RuleSet
 from roughsql.model.values import Value, text_of
 from roughsql.scoring.quality import wilson_interval
 
 MOST_RULES = 200
-_TUPLES_SHOWN = 6
 # Beyond this, SQL is no use in a clipboard, and would only weigh the page down.
 _LONGEST_SQL = 20_000
 
@@ -66,8 +65,8 @@ def _row(model: RuleSet, facts: RuleFacts, rare: Value | None) -> RuleRow:
     return RuleRow(
         facts,
         keyword,
-        premise_words(rule, _TUPLES_SHOWN),
-        decision_words(model, rule.decision),
+        premise_words(rule, TUPLES_SHOWN),
+        "possibly " * rule.possible + decision_words(model, rule.decision),
         text_of(rule.decision),
         model.correct(rule.decision, model.distribution) / model.rows,
         rare_share,

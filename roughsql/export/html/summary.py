@@ -44,8 +44,7 @@ def tiles(model: RuleSet, quality: Quality) -> Iterator[Tile]:
 
 def _tested(model: RuleSet, quality: Quality) -> Tile:
     if model.holdout and (held := sum(model.holdout.distribution.values())):
-        right = sum(rule.holdout.correct for rule in model.rules if rule.holdout)
-        return Tile("Held out", percent(right / held), count_of(held, "unseen row"))
+        return Tile("Held out", percent(model.holdout.correct / held), count_of(held, "unseen row"))
     if model.folds:
         return Tile("Cross-validated", percent(model.folds.accuracy), f"{model.folds.folds} folds")
     return Tile("Balanced accuracy", percent(quality.balanced_accuracy), "each class counts alike")
@@ -67,7 +66,7 @@ def sentences(model: RuleSet, quality: Quality, sought: Value | None) -> Iterato
 
 def _achievement(model: RuleSet, quality: Quality, sought: ClassQuality | None) -> str:
     if len(model.rules) == 1:
-        return "No rule tells the classes apart better than chance would."
+        return "The method finds no rule that tells the classes apart."
     if sought is None:
         return f"The rules give the right outcome for {percent(quality.accuracy)} of the rows."
     if not sought.predicted:

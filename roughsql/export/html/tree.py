@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from rich.cells import cell_len, set_cell_size
 
-from roughsql.export.words import condition_words, percent, value_words
+from roughsql.export.words import TUPLES_SHOWN, condition_words, percent, value_words
 from roughsql.model.rules import Distribution, RuleSet
 from roughsql.model.tree import Node, root_of
 from roughsql.model.values import text_of
@@ -16,7 +16,6 @@ _LINES = 28
 _BRANCHES = 8
 _DEPTH = 4
 _LETTERS = 24
-_TUPLES_SHOWN = 8
 
 
 @dataclass
@@ -75,7 +74,7 @@ def _first_leaf(node: Node) -> int:
 
 
 def _box(node: Node, level: int) -> Box:
-    words = " and ".join(condition_words(each, _TUPLES_SHOWN) for each in node.branch) or "All rows"
+    words = " and ".join(condition_words(each, TUPLES_SHOWN) for each in node.branch) or "All rows"
     if node.rule is None:
         return Box(words, node.distribution, level, f"{len(node.leaves):,} leaves")
     confidence = percent(node.model.confidence(node.model.rules[node.rule]), 0)

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from roughsql.data.codebooks import Intervals
+from roughsql.data.codebooks import Intervals, histograms_of
 from roughsql.data.table import DecisionTable
 from roughsql.data.universe import Classes
 from roughsql.errors import RoughsqlError
@@ -101,11 +101,12 @@ class Drafting:
     def found(self, rules: Sequence[Rule], **parts: Any) -> Found:
         tested = {name for each in conditions_of(rules) for name in each.features}
         cuts = {name: each for name, each in self.coded.cuts.items() if name in tested}
+        parts |= {"cuts": cuts, "histograms": histograms_of(self.coded.books, tested)}
         self.coded.universe.engine.drop(self.coded.universe.rows)
         if self._policy.focus is not None:  # they are counted afterwards, by the real labels
             focus, rest = self._policy.focus, self._policy.decide({}, last=True)
             rules = [*(replace(rule, decision=focus) for rule in rules[:-1]), Rule((), rest)]
-        return Found(rules, not self.focused, self.coded.left_out, {"cuts": cuts, **parts})
+        return Found(rules, not self.focused, self.coded.left_out, parts)
 
     def _decide(self, *counts: int) -> tuple[Value, Distribution, RuleCounts]:
         distribution = {key: count for key, count in zip(self.keys, counts, strict=True) if count}
