@@ -116,7 +116,7 @@ def evaluate_model(
     with open_source(source, given, model.source, expected) as opened:
         match_columns(expected, opened)
         decision = find_target(opened, model.outcome.name, model.source.dialect)
-        table = decision_table(opened, decision, given)
+        table = decision_table(opened, decision, given, features=False)
         bound = bind(model, opened)
         warn_of_unseen(opened, bound.features)
         return _evaluate(bound, table, given, inputs)
@@ -130,7 +130,7 @@ def evaluate_own(source: Any, **options: Any) -> Evaluation:
             "Give a model and a source; or a source with --target COL and --rule SQL."
         )
     with open_source(source, given) as opened:
-        table = decision_table(opened, find_target(opened, own.target), given)
+        table = decision_table(opened, find_target(opened, own.target), given, features=False)
         check_classes(table.target, dict(zip(table.labels, table.counts, strict=True)))
         policy = choose_policy(table, MiningOptions(for_=own.for_))
         model = own_rules(table, [own.rule] if isinstance(own.rule, str) else own.rule, policy)

@@ -4,59 +4,150 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from roughsql.data.expressions import column_value
 from roughsql.data.readers import open_source
-from roughsql.data.sample import describe_sample, draw_sample, objections
-from roughsql.data.table import decision_table
+from roughsql.data.sample import draw_sample
+from roughsql.data.source import Source
+from roughsql.data.table import DecisionTable, decision_table
 from roughsql.data.target import Decision, find_target
 from roughsql.export.blocks import Block, Paragraph, Table
 from roughsql.export.result import Result
+from roughsql.miners.rulelist.codebooks import codebooks, count_classes
+from roughsql.miners.rulelist.leakage import find_leaks
+from roughsql.model.feature import TIMES, Column
 from roughsql.model.origin import Target
 from roughsql.notes import count_of
 from roughsql.options import Options, commands
-from roughsql.options.table import RowOptions
-from roughsql_sql import names
+from roughsql.options.table import ColumnOptions, RowOptions
+from roughsql_sql import names, nodes
+
+_FIRST_ROWS = 3
+_CELL_WIDTH = 19
 
 
 @dataclass(frozen=True, repr=False)
 class Inspection(Result):
+    """`first_rows` hold each value as text, after cleaning. `leaks` give the target away."""
+
     name: str
     rows: int
     columns: list[dict[str, Any]]
+    decisions: Sequence[str]
+    first_rows: Sequence[Sequence[str | None]]
+    leaks: Sequence[str]
     inputs: Sequence[str]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"rows": self.rows, "columns": self.columns}
+        names = [each["name"] for each in self.columns]
+        return {
+            "rows": self.rows,
+            "columns": self.columns,
+            "decisions": list(self.decisions),
+            "first_rows": [dict(zip(names, row, strict=True)) for row in self.first_rows],
+            "leaks": list(self.leaks),
+        }
 
     def blocks(self) -> Iterator[Block]:
         shape = f"{count_of(self.rows, 'row')}, {count_of(len(self.columns), 'column')}"
         yield Paragraph(f"{self.name}: {shape}", "title")
-        rows = [[each[key] or "" for key in each] for each in self.columns]
-        yield Table(["Column", "Type", "Role", "Why"], rows, "<<<<")
+        yield from map(Paragraph, self.decisions)
+        firsts = (", ".join(map(_shown, cells)) for cells in zip(*self.first_rows, strict=True))
+        rows = [
+            [each["name"], each["type"], each["role"], first]
+            for each, first in zip(self.columns, firsts, strict=True)
+        ]
+        yield Table(["Column", "Type", "Role", "First rows"], rows, "<<<<")
+        remarks = [[each["name"], text] for each in self.columns if (text := _remark(each))]
+        if remarks:
+            yield Table(["Column", "Note"], remarks, "<<")
 
     def records(self) -> list[dict[str, Any]]:
-        return self.columns
+        return [each | {"features": ", ".join(each["features"])} for each in self.columns]
 
 
 def inspect(source: Any, target: str | None = None, **options: Any) -> Inspection:
-    """How a source is read: its rows, and each column's type and role."""
+    """How a source is read: its first rows, each decision made, and each column's type and role."""
     given = Options(options, *commands.TABLE)
     with open_source(source, given) as opened:
         nothing = Decision(Target("", "integer", ()), names.number(0))
-        table = decision_table(opened, find_target(opened, target) if target else nothing, given)
+        decision = find_target(opened, target) if target else nothing
+        # What would stop a miner is shown instead.
+        excluded = [each.name for each in opened.named(given[ColumnOptions].exclude, "--exclude")]
+        given = given.changed(ColumnOptions, exclude=[*excluded, *opened.doubts])
+        table = decision_table(opened, decision, given)
         sample = draw_sample(table, seed=0)
-        left_out = table.candidates.left_out | objections(sample, describe_sample(sample))
-    roles = {each.name: "numeric" if each.ordered else "categorical" for each in table.features}
-    roles |= dict.fromkeys(left_out, "left out")
-    roles |= {each.name: "target" for each in table.target.columns}
-    if weight := given[RowOptions].weight:
-        roles[opened.column(weight, "--weight").name] = "weight"
-    columns = [
-        {
-            "name": each.name,
-            "type": each.type,
-            "role": roles.get(each.name, "left out"),
-            "reason": left_out.get(each.name, None if each.name in roles else "it was not chosen"),
+        books, left_out = codebooks(sample)
+        left_out |= table.candidates.left_out
+        leaks = find_leaks(sample, books, count_classes(sample, books)) if target else ()
+        first_rows = _first_rows(opened)
+    weight = given[RowOptions].weight
+    taken = {opened.column(weight, "--weight").name: "weight"} if weight else {}
+    taken |= {each.name: "target" for each in table.target.columns}
+    columns = list(_described(table, taken, left_out, leaks))
+    origin, rows = opened.origin, table.size + table.undecided
+    return Inspection(origin.name, rows, columns, origin.decisions, first_rows, leaks, opened.files)
+
+
+def _described(
+    table: DecisionTable, taken: dict[str, str], left_out: dict[str, str], leaks: Sequence[str]
+) -> Iterator[dict[str, Any]]:
+    features: dict[str, list[Any]] = {each.name: [] for each in table.source.columns}
+    for feature in table.features:
+        if feature.name not in left_out:
+            features[feature.column.name].append(feature)
+    for column in table.source.columns:
+        name, own, reason = column.name, features[column.name], None
+        if name in taken:
+            role = taken[name]
+        elif name in table.source.doubts:
+            role, reason = "unclear", table.source.doubts[name]
+        elif not own:
+            role, reason = "left out", left_out.get(name, "it was not chosen")
+        else:
+            role = (
+                "date" if column.type in TIMES else "numeric" if own[0].ordered else "categorical"
+            )
+        if any(each.name in leaks for each in own):
+            reason = "likely leakage: it alone gives the target away"
+        yield {
+            "name": name,
+            "type": column.type,
+            "role": role,
+            "reason": reason,
+            "cleaning": "; ".join(_cleaning_words(column)) or None,
+            "features": [each.name for each in own],
         }
-        for each in opened.columns
-    ]
-    return Inspection(opened.origin.name, table.size + table.undecided, columns, opened.files)
+
+
+def _first_rows(source: Source) -> list[tuple[str | None, ...]]:
+    dialect = source.engine.dialect
+    values = [names.cast(column_value(each, dialect), "text") for each in source.columns]
+    return source.engine.run(
+        nodes.select(values, source.relation.node).limit(_FIRST_ROWS, copy=False)
+    )
+
+
+def _cleaning_words(column: Column) -> Iterator[str]:
+    if (cleaning := column.cleaning) is None:
+        return
+    if cleaning.trim:
+        yield "spaces are trimmed"
+    if cleaning.nulls:
+        markers = " or ".join(repr(each) if each else "blank" for each in cleaning.nulls)
+        yield f"{markers} means missing"
+    for old, new in cleaning.replace:
+        yield f"{old!r} is read as {new!r}" if new else f"{old!r} is dropped"
+    if cleaning.format:
+        yield f"dates are written as {cleaning.format}"
+
+
+def _remark(column: dict[str, Any]) -> str:
+    tested = f"rules may test {', '.join(column['features'])}" if column["role"] == "date" else None
+    return "; ".join(filter(None, [column["reason"], column["cleaning"], tested]))
+
+
+def _shown(cell: str | None) -> str:
+    if cell is None:
+        return "missing"
+    text = cell if len(cell) <= _CELL_WIDTH else cell[: _CELL_WIDTH - 3] + "..."
+    return f'"{text}"' if "," in text or text in ("", "missing") else text

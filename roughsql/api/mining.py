@@ -16,7 +16,9 @@ from roughsql.data.target import check_classes, find_target
 from roughsql.export.facts import Rules, to_plain
 from roughsql.files import PathLike, check_output
 from roughsql.miners.policy import choose_policy
-from roughsql.notes import note, progress
+from roughsql.miners.rulelist.leakage import GIVEN_AWAY, leaks_in
+from roughsql.model.rules import RuleSet
+from roughsql.notes import note, progress, warn
 from roughsql.options import Options, commands
 from roughsql.options.into import IntoOptions
 from roughsql.options.methods import check_method
@@ -47,6 +49,8 @@ def mine(source: Any, target: str, *, out: PathLike | None = None, **options: An
         policy = choose_policy(table, mining)
         split, held = hold_out(table, given[ValidationOptions], by_default=mining.method == "list")
         found = fit(split, policy, given, held)
+        if mining.method != "list" and _may_leak(found):
+            found = replace(found, leaks=leaks_in(table, found.features))
         if given[ValidationOptions].folds:
             found = replace(found, folds=cross_validate(table, policy, given))
         if given[ValidationOptions].tradeoff:
@@ -56,10 +60,21 @@ def mine(source: Any, target: str, *, out: PathLike | None = None, **options: An
         if destination:
             write_records(opened, destination, Rules(found).records())
     note_left_out(found.left_out)
+    for name in found.leaks:
+        warn(
+            f"{name!r} alone gives {target!r} away, which is likely leakage. "
+            "If it is known only afterwards, leave it out with --exclude."
+        )
     model = Model(found, opened.files)
     if out is not None:
         model.save(out)
     return model
+
+
+def _may_leak(model: RuleSet) -> bool:
+    """Rules that found a leak would be nearly always right, so others need no further scan."""
+    correct = sum(model.correct(rule.decision, rule.distribution) for rule in model.rules)
+    return bool(model.features) and correct >= GIVEN_AWAY**2 * model.rows
 
 
 def note_left_out(left_out: dict[str, str]) -> None:

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from sqlglot import exp
+
+from roughsql.data.calendar import Calendar, read_calendar
 from roughsql.data.source import Source
 from roughsql.errors import RoughsqlError
-from roughsql.model.feature import NUMBERS, Column, Feature
+from roughsql.model.feature import NUMBERS, TIMES, Column, Feature
 from roughsql.options.table import ColumnOptions
 
 # Below these many rows, distinct values are no sign of anything.
@@ -23,9 +26,11 @@ _KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|num|number|index))$|[a-z](Id
 class Candidates:
     """Features by type and by the user's choice. `forced` ones stay whatever they hold."""
 
-    features: tuple[Feature, ...]
-    forced: frozenset[str]
-    left_out: dict[str, str]
+    features: tuple[Feature, ...] = ()
+    forced: frozenset[str] = frozenset()
+    left_out: dict[str, str] = field(default_factory=dict)
+    # By the name of each column of dates.
+    calendars: dict[str, Calendar] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -40,30 +45,45 @@ class Profile:
 
 
 def choose_features(
-    source: Source, options: ColumnOptions, timezone: str | None, taken: Collection[Column]
+    source: Source, options: ColumnOptions, taken: Collection[Column], where: exp.Expr | None
 ) -> Candidates:
     """Features from the columns that are not `taken` by the target or the weight."""
-    chosen = source.named(options.columns, "--columns")
-    excluded = source.named(options.exclude, "--exclude")
-    codes = source.named(options.categorical, "--categorical")
+    chosen = set(source.named(options.columns, "--columns"))
+    unwanted = {*source.named(options.exclude, "--exclude"), *taken}
+    codes = set(source.named(options.categorical, "--categorical"))
+    zone = source.origin.reading.get("timezone", "UTC")
     features: list[Feature] = []
-    left_out = {}
+    left_out, calendars = {}, {}
     for column in source.columns:
-        if column in taken or column in excluded or (chosen and column not in chosen):
+        if column in unwanted or (chosen and column not in chosen):
             continue
-        source.settled(column)
-        if column.type != "other":
-            ordered = column.type not in ("text", "boolean") and column not in codes
-            zone = (timezone or "UTC") if column.type == "timestamptz" else None
-            features.append(Feature(column, ordered, timezone=zone))
-        elif chosen:
-            raise RoughsqlError(
-                f"No rule can test {column.name!r}, which is a {column.stored}. "
-                "Take it out of --columns, or unpack it in a SELECT."
-            )
-        else:
+        _check(source.settled(column), column in chosen, column in codes)
+        if column.type in TIMES:
+            dates = Feature(column, True, timezone=zone if column.type == "timestamptz" else None)
+            calendar = calendars[column.name] = read_calendar(source, dates, where)
+            own = [each for each in calendar.features() if source.find(each.name) in (None, column)]
+            features += own
+            if not own:
+                left_out[column.name] = "it has too few days" if calendar.days else "it is empty"
+        elif column.type == "other":
             left_out[column.name] = f"no rule can test a {column.stored}"
-    return Candidates(tuple(features), frozenset(column.name for column in chosen), left_out)
+        else:
+            features.append(Feature(column, column.type in NUMBERS and column not in codes))
+    forced = frozenset(column.name for column in chosen)
+    return Candidates(tuple(features), forced, left_out, calendars)
+
+
+def _check(column: Column, is_chosen: bool, is_code: bool) -> None:
+    if column.type == "other" and is_chosen:
+        raise RoughsqlError(
+            f"No rule can test {column.name!r}, which is a {column.stored}. "
+            "Take it out of --columns, or unpack it in a SELECT."
+        )
+    if column.type in TIMES and is_code:
+        raise RoughsqlError(
+            f"{column.name!r} holds dates, and a rule about a single day says nothing of another. "
+            "Take it out of --categorical."
+        )
 
 
 def objection(feature: Feature, profile: Profile, table_rows: int) -> str | None:
@@ -72,6 +92,8 @@ def objection(feature: Feature, profile: Profile, table_rows: int) -> str | None
         return "it is empty"
     if profile.distinct == 1 and profile.nulls == 0:
         return "it has one value"
+    if feature.part:
+        return None
     unique = profile.distinct == profile.present >= _KEY_ROWS
     if not feature.ordered:
         if unique:

@@ -16,7 +16,6 @@ from roughsql.model.feature import NUMBERS, Column, Feature
 from roughsql.model.origin import Target
 from roughsql.model.values import Value, plain, rank
 from roughsql.options import Options
-from roughsql.options.reading import ReadingOptions
 from roughsql.options.table import ColumnOptions, RowOptions
 from roughsql_sql import names
 from roughsql_sql import rows as sql
@@ -100,16 +99,18 @@ class DecisionTable:
         return replace(part, counts=tuple(found.get(label, 0) for label in self.labels))
 
 
-def decision_table(source: Source, decision: Decision, options: Options) -> DecisionTable:
-    """Fix the source's rows, choose the features and count the classes."""
+def decision_table(
+    source: Source, decision: Decision, options: Options, features: bool = True
+) -> DecisionTable:
+    """Fix the source's rows, choose the `features` if any are wanted, and count the classes."""
     chosen = options[RowOptions]
     where = source.condition(chosen.where, "--where").node if chosen.where else None
     weights = [_weight_column(source, chosen.weight)] if chosen.weight else []
     weight = column_value(weights[0], source.engine.dialect) if weights else None
     taken = [*decision.target.columns, *weights]
-    zone = options[ReadingOptions].timezone
-    candidates = choose_features(source, options[ColumnOptions], zone, taken)
     source = replace(source, relation=source.engine.pin(source.relation))
+    columns = options[ColumnOptions]
+    candidates = choose_features(source, columns, taken, where) if features else Candidates()
 
     query = sql.class_counts(source.relation.node, decision.node, where, weight, MAX_CLASSES + 2)
     counted = source.engine.run(query)
@@ -128,7 +129,7 @@ def decision_table(source: Source, decision: Decision, options: Options) -> Deci
 
 
 def _weight_column(source: Source, name: str) -> Column:
-    column = source.column(name, "--weight")
+    column = source.settled(source.column(name, "--weight"))
     if column.type not in NUMBERS:
         raise RoughsqlError(f"--weight {name!r} holds no numbers. Name a column of row counts.")
     return column

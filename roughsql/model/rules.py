@@ -109,6 +109,8 @@ class RuleSet(Frozen, frozen=True, dict=True):
     edited: bool = False
     undecided: int = 0
     left_out: dict[str, str] = {}
+    # The features that alone give the target away.
+    leaks: tuple[str, ...] = ()
     options: dict[str, Any] = {}
     # If set, the first rules are the tree's leaves, from left to right.
     tree: Tree | None = None

@@ -7,8 +7,8 @@ from roughsql.data.coded import CodedTable, encode
 from roughsql.data.histogram import class_histogram
 from roughsql.data.spreads import Spread, spreads
 from roughsql.data.table import DecisionTable
-from roughsql.model.feature import Feature
-from roughsql.model.values import Value
+from roughsql.model.feature import TIMES, Feature
+from roughsql.model.values import Value, plain
 from roughsql.options import Options
 from roughsql.options.rough import DEFAULT_BINS, RoughOptions
 from roughsql.rough.cuts.discern import discern_places
@@ -34,7 +34,9 @@ def codebooks(
     """The codebooks, and why other features have none. `only_cuts` may skip unordered ones."""
     chosen = options[RoughOptions]
     if chosen.discretize == "none":
-        found = _by_value(table, table.features)
+        dated = [each for each in table.features if each.type in TIMES]
+        found = _by_value(table, [each for each in table.features if each not in dated])
+        found |= dict.fromkeys(dated, "uncut, its values are single days")
     elif chosen.discretize in _TOGETHER:
         found = _cut_together(table, chosen.discretize)
     else:
@@ -81,6 +83,8 @@ def _intervals(
     table: DecisionTable, feature: Feature, spread: Spread, cuts: Sequence[Value]
 ) -> Intervals:
     nulls = spread.profile(table.size).nulls > 0
+    if feature.type in TIMES:
+        cuts = list(map(plain, table.candidates.calendars[feature.name].spaced(cuts)))
     return Intervals(feature, nulls, cuts, class_histogram(table, spread, cuts, feature.type))
 
 

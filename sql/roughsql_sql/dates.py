@@ -5,8 +5,8 @@ import re
 from sqlglot import exp
 
 from roughsql_sql.forms import local_time
-from roughsql_sql.names import cast, number, string
-from roughsql_sql.nodes import call, case
+from roughsql_sql.names import cast, named, number, ref, string
+from roughsql_sql.nodes import call, case, select
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTHS = (
@@ -108,6 +108,15 @@ def part(dialect: str, time: exp.Expr, name: str) -> exp.Expr:
     if dialect == "trino":
         return call("DATE_FORMAT", cast(time, "timestamp"), string("%W" if is_weekday else "%M"))
     return call("TO_CHAR", cast(time, "timestamp"), string("FMDay" if is_weekday else "FMMonth"))
+
+
+def days(
+    dialect: str, rows: exp.Expr, time: exp.Expr, timed: bool, where: exp.Expr | None
+) -> exp.Select:
+    """Each day that has rows and, if they are `timed`, its first and last hour."""
+    times = select([named(time, "t0")], rows, where)
+    hours = [each(this=part(dialect, ref("t0"), "hour")) for each in (exp.Min, exp.Max) if timed]
+    return select([cast(ref("t0"), "date"), *hours], times, group=1)
 
 
 def _counted_part(dialect: str, time: exp.Expr, name: str) -> exp.Expr:

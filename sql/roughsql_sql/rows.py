@@ -104,6 +104,10 @@ def side_counts(rows: exp.Expr, weighted: bool) -> exp.Select:
     return select([ref("y"), row_count(weighted)], rows, group=1)
 
 
+def counts_by(rows: exp.Expr, value: exp.Expr) -> exp.Select:
+    return select([value, ref("y"), row_count(weighted=True)], rows, group=2)
+
+
 def draw_quantiles(rows: exp.Expr, share: float) -> exp.Select:
     """For each decision, the largest draw `a0` among its `share` of smallest draws."""
     ranked = select(

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from roughsql.data.sample import describe_sample, draw_sample, objections
+from roughsql.data.sample import draw_sample
 from roughsql.data.table import DecisionTable
 from roughsql.miners.base import Found
 from roughsql.miners.policy import Policy
-from roughsql.miners.rulelist.codebooks import codebook, count_classes
+from roughsql.miners.rulelist.codebooks import codebooks, count_classes
+from roughsql.miners.rulelist.leakage import find_leaks
 from roughsql.miners.rulelist.lookalikes import lookalikes
 from roughsql.miners.rulelist.refine import refine
 from roughsql.miners.search import Limits, search
@@ -23,20 +24,21 @@ def mine_list(table: DecisionTable, policy: Policy, options: Options) -> Found:
     progress.step("Sampling", 0.1, 0.5)
     sample = draw_sample(table, options[ValidationOptions].seed)
     progress.step("Searching for rules", 0.5, 0.5)
-    described = describe_sample(sample)
-    left_out = objections(sample, described)
-    books = [
-        codebook(index, feature, histogram)
-        for index, (feature, histogram) in enumerate(zip(table.features, described, strict=True))
-        if feature.name not in left_out
-    ]
+    books, left_out = codebooks(sample)
     classes = count_classes(sample, books)
     tests = search(classes, _limits(options[MiningOptions], policy))
     conditions = refine(sample, books, classes, tests)
+    for calendar in table.candidates.calendars.values():
+        conditions = calendar.widened(conditions)
+    parts = {"leaks": find_leaks(sample, books, classes)}
     table.engine.drop(sample.rows)
     rules = [Rule(each, policy.labels[0]) for each in [*conditions, ()]]
     return Found(
-        rules, counted=False, left_out=left_out, lookalikes=lookalikes(books, classes, tests)
+        rules,
+        counted=False,
+        left_out=left_out,
+        parts=parts,
+        lookalikes=lookalikes(books, classes, tests),
     )
 
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from sqlglot import exp
 
+from roughsql.data.calendar import Calendar
 from roughsql.data.roles import Profile
-from roughsql.data.sample import Histogram, Sample
+from roughsql.data.sample import Histogram, Sample, describe_sample, objections
 from roughsql.miners.search import Attribute, Classes, Test, bin_edges, category_count
 from roughsql.model.condition import Condition, on
 from roughsql.model.feature import Feature
@@ -54,7 +55,9 @@ class Codebook:
         return on(self.feature, "in", tuple(map(plain, members)), test.or_null)
 
 
-def codebook(index: int, feature: Feature, histogram: Histogram) -> Codebook:
+def codebook(
+    index: int, feature: Feature, histogram: Histogram, calendar: Calendar | None = None
+) -> Codebook:
     counts = np.array(histogram.counts, np.int64)
     if not histogram.values:
         chosen = np.empty(0, np.intp)
@@ -64,7 +67,22 @@ def codebook(index: int, feature: Feature, histogram: Histogram) -> Codebook:
         totals = counts.sum(axis=1)
         commonest = np.argsort(-totals, kind="stable")
         chosen = commonest[: category_count(totals[commonest], histogram.profile.distinct)]
-    return Codebook(index, feature, histogram.profile, tuple(histogram.values[i] for i in chosen))
+    values = [histogram.values[each] for each in chosen]
+    return Codebook(
+        index, feature, histogram.profile, tuple(calendar.spaced(values) if calendar else values)
+    )
+
+
+def codebooks(sample: Sample) -> tuple[list[Codebook], dict[str, str]]:
+    """The codebooks of a sample's features, and why the others have none."""
+    table, described = sample.table, describe_sample(sample)
+    left_out = objections(sample, described)
+    books = [
+        codebook(index, feature, described[index], table.candidates.calendars.get(feature.name))
+        for index, feature in enumerate(table.features)
+        if feature.name not in left_out
+    ]
+    return books, left_out
 
 
 def count_classes(sample: Sample, books: Sequence[Codebook]) -> Classes:

@@ -1,0 +1,152 @@
+"""What a rule may ask of dates. Never a single day: a random holdout would confirm a storm."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cached_property
+
+from msgspec.structs import replace
+from sqlglot import exp
+
+from roughsql.data.expressions import feature_value
+from roughsql.data.source import Source
+from roughsql.model.condition import Condition
+from roughsql.model.feature import Feature, Part
+from roughsql.model.values import Value, plain
+from roughsql_sql import dates
+
+# Two cuts lie this many days apart at least, so that each weekday comes twice between them.
+LEAST_DAYS = 14
+# Months recur only in dates that span most of a year.
+_YEAR_DAYS = 300
+_LONE_SHARE = 0.01
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """The days on which a feature has rows, in order, and whether its hours differ."""
+
+    feature: Feature
+    days: Sequence[date]
+    has_hours: bool
+
+    def features(self) -> list[Feature]:
+        """The dates themselves, if they can be cut, and those of their parts that recur."""
+        parts: list[Part] = ["weekday"] if self._recurs("weekday") else []
+        if self._has_months:
+            parts.append("month")
+        found = [replace(self.feature, part=part, ordered=False) for part in parts]
+        found += [replace(self.feature, part="hour")] * self.has_hours
+        can_cut = any(self._is_apart(place, []) for place in range(1, len(self.days)))
+        return [self.feature] * can_cut + found
+
+    def spaced(self, cuts: Iterable[Value | date]) -> list[date]:
+        """Cuts at midnight that isolate no day. One that is too near an earlier one is dropped."""
+        places: dict[int, date] = {}
+        for cut in cuts:
+            day = self._off_month_ends(_nearest_day(cut))
+            place = bisect_left(self.days, day)
+            if self._is_apart(place, sorted(places)):
+                places[place] = day
+        return [self._value(day) for day in sorted(places.values())]
+
+    def widened(self, rules: Sequence[Sequence[Condition]]) -> list[tuple[Condition, ...]]:
+        """The rules with each threshold on the nearest day at which it isolates none.
+
+        The first rules choose first. One whose threshold fits nowhere is left out.
+        """
+        name = self.feature.column.name
+        own = [each for rule in rules for each in rule if each.column == name and each.values]
+        tests = [each for each in own if each.part in ("weekday", "month")]
+        kinds = [tuple(_part(day, x.part) in x.values for x in tests) for day in self.days]
+        places: dict[int, date] = {}
+        moved: dict[Condition, Condition | None] = {}
+        for each in own:
+            if each.part is None and each not in moved:
+                day = self._settle(self._first_day_above(each), places, kinds)
+                op = "<" if each.op.startswith("<") else ">="
+                moved[each] = replace(each, op=op, value=plain(self._value(day))) if day else None
+        placed = [[moved.get(each, each) for each in rule] for rule in rules]
+        return [tuple(dict.fromkeys(filter(None, rule))) for rule in placed if None not in rule]
+
+    def _off_month_ends(self, day: date) -> date:
+        """The cut, or a month's start if the month and the cut together would leave one day."""
+        place = bisect_left(self.days, day)
+        months = [each.replace(day=1) for each in self.days[max(0, place - 2) : place + 2]]
+        if (
+            len(months) < 4
+            or months[1] != months[2]
+            or months[0] == months[3]
+            or not self._has_months
+        ):
+            return day
+        return months[1] if months[0] != months[1] else months[3]
+
+    @cached_property
+    def _has_months(self) -> bool:
+        return self._recurs("month") and (self.days[-1] - self.days[0]).days >= _YEAR_DAYS
+
+    def _settle(self, day: date, places: dict[int, date], kinds: Sequence[Hashable]) -> date | None:
+        wanted, taken = bisect_left(self.days, day), sorted(places)
+        for place in sorted(range(1, len(self.days)), key=lambda each: abs(each - wanted)):
+            if place in places:
+                return places[place]
+            if self._is_apart(place, taken) and not self._strands(place, taken, kinds):
+                places[place] = day if place == wanted else self.days[place]
+                return places[place]
+        return None
+
+    def _around(self, place: int, taken: Sequence[int]) -> tuple[int, int]:
+        """Where the stretch of days that a new cut would divide starts and stops."""
+        index = bisect_left(taken, place)
+        stop = taken[index] if index < len(taken) else len(self.days)
+        return taken[index - 1] if index else 0, stop
+
+    def _is_apart(self, place: int, taken: Sequence[int]) -> bool:
+        start, stop = self._around(place, taken)
+        return all(
+            end - first > 1 and (self.days[end - 1] - self.days[first]).days + 1 >= LEAST_DAYS
+            for first, end in ((start, place), (place, stop))
+        )
+
+    def _strands(self, place: int, taken: Sequence[int], kinds: Sequence[Hashable]) -> bool:
+        """Whether a cut would part one day from all the others of its kind."""
+        start, stop = self._around(place, taken)
+        before, after = Counter(kinds[start:place]), Counter(kinds[place:stop])
+        return any(min(count, after[kind]) == 1 for kind, count in before.items())
+
+    def _recurs(self, part: Part) -> bool:
+        counts = list(Counter(_part(day, part) for day in self.days).values())
+        return len(counts) > 1 and counts.count(1) <= _LONE_SHARE * len(self.days)
+
+    def _first_day_above(self, threshold: Condition) -> date:
+        day = _nearest_day(threshold.value)
+        is_included = self.feature.type == "date" and threshold.op in ("<=", ">")
+        return _after(day) if is_included else day
+
+    def _value(self, day: date) -> date:
+        return day if self.feature.type == "date" else datetime(day.year, day.month, day.day)
+
+
+def read_calendar(source: Source, feature: Feature, where: exp.Expr | None) -> Calendar:
+    dialect = source.engine.dialect
+    time = feature_value(feature, dialect)
+    query = dates.days(dialect, source.relation.node, time, feature.type != "date", where)
+    found = [row for row in source.engine.run(query) if isinstance(row[0], date)]
+    hours = {hour for _, *bounds in found for hour in bounds}
+    return Calendar(feature, sorted(day for day, *_ in found), len(hours) > 1)
+
+
+def _part(day: date, part: object) -> str:
+    return dates.WEEKDAYS[day.weekday()] if part == "weekday" else dates.MONTHS[day.month - 1]
+
+
+def _nearest_day(cut: Value | date) -> date:
+    time = datetime.fromisoformat(str(cut))
+    return _after(time.date()) if time.hour >= 12 else time.date()
+
+
+def _after(day: date) -> date:
+    return date.fromordinal(min(day.toordinal() + 1, date.max.toordinal()))

@@ -1,0 +1,73 @@
+"""Columns that alone give the target away, as those do that are filled in after the fact."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from roughsql.data.sample import Sample, draw_sample
+from roughsql.data.table import DecisionTable
+from roughsql.miners.rulelist.codebooks import Codebook, codebooks, count_classes
+from roughsql.miners.search import Classes
+from roughsql.model.feature import Feature
+from roughsql.model.values import plain
+from roughsql_sql import rows
+
+# The share of each class, on average, that a column must decide rightly.
+GIVEN_AWAY = 0.99
+# Bins blur a threshold, so one that does this well by its codes is counted by its values.
+_SUSPECT = 0.75
+_MOST_SUSPECTS = 10
+# In fewer rows, some column may do it by chance.
+_LEAST_ROWS = 50
+
+
+def find_leaks(sample: Sample, books: Sequence[Codebook], classes: Classes) -> tuple[str, ...]:
+    """The features' names. Only the sample is read."""
+    sizes = np.array(sample.counts)
+    if sample.size < _LEAST_ROWS or np.count_nonzero(sizes) < 2:
+        return ()
+    suspects = []
+    for book, codes in zip(books, classes.codes, strict=True):
+        cells = codes.astype(np.intp) * len(sizes) + classes.decision
+        width = (int(codes.max()) + 1) * len(sizes)
+        counts = np.bincount(cells, classes.count, width).reshape(-1, len(sizes))
+        shares = counts / np.maximum(sizes, 1)
+        # Codes are few, so among many classes they tell only the commonest apart.
+        most = min(np.count_nonzero(sizes), max(len(counts), 30))
+        mixed = np.count_nonzero(np.count_nonzero(counts, axis=1) > 1)
+        recall = shares.max(axis=1).sum() / most
+        if recall >= 0.95 or (recall >= _SUSPECT and mixed <= np.count_nonzero(sizes)):
+            suspects.append((-recall, book.index, book))
+    chosen = sorted(sorted(suspects)[:_MOST_SUSPECTS], key=lambda suspect: suspect[1])
+    return tuple(book.feature.name for *_, book in chosen if _recall(sample, book) >= GIVEN_AWAY)
+
+
+def leaks_in(table: DecisionTable, features: Sequence[Feature]) -> tuple[str, ...]:
+    """Those among some features, for a method that has no sample of its own."""
+    candidates = replace(table.candidates, features=tuple(features))
+    sample = draw_sample(replace(table, candidates=candidates), seed=0)
+    books, _ = codebooks(sample)
+    return find_leaks(sample, books, count_classes(sample, books))
+
+
+def _recall(sample: Sample, book: Codebook) -> float:
+    """The mean share of each class that the feature's values, or ranges of them, decide rightly."""
+    table, scale = sample.table, sample.scale
+    class_of = {label: index for index, label in enumerate(table.labels)}
+    by_value: dict[Any, dict[int, int]] = defaultdict(dict)
+    for value, label, count in table.engine.run(rows.counts_by(sample.rows, book.value)):
+        by_value[value][class_of[plain(label)]] = count
+    right = [0] * len(class_of)
+    previous = None
+    for value in sorted(by_value, key=lambda each: (each is None, each)):
+        counts = by_value[value]
+        winner = max(sorted(counts), key=lambda each: counts[each] * scale[each])
+        # Each further value or range for a class costs a row, or noise would give it away too.
+        is_further = right[winner] > 0 and not (book.feature.ordered and winner == previous)
+        right[winner] += counts[winner] - is_further
+        previous = winner
+    shares = [hits / size for hits, size in zip(right, sample.counts, strict=True) if size]
+    return sum(shares) / len(shares)
