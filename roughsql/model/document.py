@@ -74,7 +74,7 @@ def _rules(texts: list[msgspec.Raw]) -> tuple[list[Rule], Checksum]:
             wheres.add(read_texts(text).where)
             conditions = tuple(map(shared.setdefault, rule.conditions, rule.conditions))
         except msgspec.ValidationError as error:
-            raise ValueError(f"in rule {len(rules) + 1}, {error}") from error
+            raise ValueError(str(error).replace("`$", f"`$.rules[{len(rules)}]")) from error
         except TypeError as error:
             raise ValueError(f"in rule {len(rules) + 1}, a value is not a plain one") from error
         rules.append(replace(rule, conditions=conditions))
