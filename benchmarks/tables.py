@@ -37,3 +37,10 @@ PLANTED = """(t0 = 'v1' AND n0 > 612.5) OR (t3 = 'v2' AND n1 < 350 AND n2 > 280)
 def mixed(rows, suffix="parquet"):
     """20 mixed columns, four planted rules and 5% label noise."""
     return table(f"mixed-{rows}.{suffix}", rows, mixed_columns(), noisy(PLANTED))
+
+
+def decided(rows, noise=0):
+    """20 text columns of five values. The class says whether 8 of them sum to over 16."""
+    columns = {f"t{k}": text(k, 5) for k in range(20)}
+    total = " + ".join(f"t{k}[2]::INT" for k in (1, 3, 6, 8, 11, 13, 16, 18))
+    return table(f"decided-{rows}-{noise}.parquet", rows, columns, noisy(f"{total} > 16", noise))

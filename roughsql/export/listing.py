@@ -49,7 +49,7 @@ def rule_blocks(model: RuleSet, top: int | None = None) -> Iterator[Block]:
     shown = min(top or (count if is_short else _FIRST), count)
     yield rule_table(model, shown)
     if shown < count:
-        fallbacks = sum(rule.fallback for rule in model.rules[shown:])
+        fallbacks = count - len(model.proper) - sum(rule.fallback for rule in model.rules[:shown])
         more = [count_of(count - shown - fallbacks, "more rule"), count_of(fallbacks, "fallback")]
         fewer = "--min-support, --max-rules" + " or a lower --precision" * (model.method != "list")
         yield Paragraph(

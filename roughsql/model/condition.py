@@ -48,7 +48,7 @@ class Interval(Frozen, frozen=True):
 Cell = Value | Interval | None
 
 
-class Condition(Frozen, frozen=True, cache_hash=True):
+class Condition(Frozen, frozen=True, cache_hash=True, gc=False):
     """A test of one feature. NULL fails it, unless `or_null` is set.
 
     A joint test has a tuple of columns (and of parts, if any has one), `in` or `not in`, and

@@ -12,7 +12,7 @@ from roughsql.files import PathLike
 from roughsql.model.condition import Condition, Interval
 from roughsql.model.edits import Checksum, Checksums, accept_edits
 from roughsql.model.feature import NUMBERS
-from roughsql.model.rules import Rule, RuleSet, conditions_of
+from roughsql.model.rules import Distribution, Rule, RuleSet, conditions_of
 from roughsql.model.values import text_of
 
 FORMAT = "roughsql model"
@@ -63,9 +63,10 @@ def _decode(data: bytes, path: PathLike) -> RuleSet:
 
 
 def _rules(texts: list[msgspec.Raw]) -> tuple[list[Rule], Checksum]:
-    """One at a time, so that equal conditions are held once however many rules have them."""
+    """One at a time, so that all rules share their equal conditions and counts."""
     read_rule, read_texts = msgspec.json.Decoder(Rule).decode, msgspec.json.Decoder(_Texts).decode
     shared: dict[Condition, Condition] = {}
+    counts: dict[tuple[tuple[str, int], ...], Distribution] = {}
     rules: list[Rule] = []
     wheres = Checksum()
     for text in texts:
@@ -77,7 +78,8 @@ def _rules(texts: list[msgspec.Raw]) -> tuple[list[Rule], Checksum]:
             raise ValueError(str(error).replace("`$", f"`$.rules[{len(rules)}]")) from error
         except TypeError as error:
             raise ValueError(f"in rule {len(rules) + 1}, a value is not a plain one") from error
-        rules.append(replace(rule, conditions=conditions))
+        distribution = counts.setdefault(tuple(rule.distribution.items()), rule.distribution)
+        rules.append(replace(rule, conditions=conditions, distribution=distribution))
     return rules, wheres
 
 

@@ -1,9 +1,10 @@
 """Rules with their counts, and the set of them that is a model."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, filterfalse
+from operator import attrgetter
 from typing import Any
 
 from roughsql.model.condition import Condition
@@ -17,7 +18,7 @@ from roughsql.model.values import Frozen, Value, text_of
 Distribution = dict[str, int]
 
 
-class Counts(Frozen, frozen=True):
+class Counts(Frozen, frozen=True, gc=False):
     covered: int
     correct: int
 
@@ -54,13 +55,23 @@ class Rule(Frozen, frozen=True, gc=False):
         return 0 if self.fallback else sum(each.size for each in self.conditions)
 
 
+# These may go through a million rules, which share a hundred conditions and distributions.
 def conditions_of(rules: Iterable[Rule]) -> list[Condition]:
-    """Each distinct condition once. A million rules may share a hundred."""
-    return list(dict.fromkeys(chain.from_iterable(rule.conditions for rule in rules)))
+    """Each distinct condition once."""
+    return list(dict.fromkeys(_all_conditions(rules)))
 
 
-def _uses(rules: Iterable[Rule]) -> Counter[Condition]:
-    return Counter(chain.from_iterable(rule.conditions for rule in rules))
+def total(distributions: Sequence[Distribution]) -> Counter[str]:
+    shared = dict(zip(map(id, distributions), distributions, strict=True))
+    whole = Counter[str]()
+    for identity, times in Counter(map(id, distributions)).items():
+        for key, count in shared[identity].items():
+            whole[key] += count * times
+    return whole
+
+
+def _all_conditions(rules: Iterable[Rule]) -> Iterator[Condition]:
+    return chain.from_iterable(map(attrgetter("conditions"), rules))
 
 
 class Holdout(Frozen, frozen=True):
@@ -130,23 +141,30 @@ class RuleSet(Frozen, frozen=True, dict=True):
     @cached_property
     def proper(self) -> list[Rule]:
         """The rules that count towards size: all but the fallbacks."""
-        return [rule for rule in self.rules if not rule.fallback]
+        return list(filterfalse(attrgetter("fallback"), self.rules))
 
     @cached_property
     def size(self) -> int:
-        return sum(each.size * count for each, count in _uses(self.proper).items())
+        uses = Counter(_all_conditions(self.proper))
+        return sum(each.size * count for each, count in uses.items())
 
     @cached_property
     def comparisons(self) -> int:
         """What a CASE of all the rules, fallbacks included, would hold."""
-        uses = _uses(self.rules).items()
+        uses = Counter(_all_conditions(self.rules)).items()
         return sum(each.size * len(each.features) * count for each, count in uses)
 
     @cached_property
+    def decided(self) -> list[Distribution]:
+        return list(map(attrgetter("distribution" if self.ordered else "decided"), self.rules))
+
+    @cached_property
     def outcomes(self) -> list[tuple[Value, Distribution, int]]:
-        """Each distinct decision and counts of decided rows, and how many rules have them."""
-        found = Counter((rule.decision, tuple(rule.decided.items())) for rule in self.rules)
-        return [(label, dict(rows), count) for (label, rows), count in found.items() if rows]
+        """Decisions with counts of decided rows, and how many rules share each pair."""
+        shared = dict(zip(map(id, self.decided), self.decided, strict=True))
+        decisions = map(attrgetter("decision"), self.rules)
+        found = Counter(zip(decisions, map(id, self.decided), strict=True))
+        return [(label, shared[key], count) for (label, key), count in found.items() if shared[key]]
 
     def correct(self, decision: Value, distribution: Mapping[str, int]) -> int:
         """How many of these rows a decision gets right. Beside a focus, the other is "not it"."""

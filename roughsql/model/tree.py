@@ -1,13 +1,12 @@
 """A tree's nodes. They follow from its leaves' rules, so a recount of those recounts the tree."""
 
-from collections import Counter
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby
 
 from roughsql.model.condition import Condition
-from roughsql.model.rules import Distribution, Rule, RuleSet
+from roughsql.model.rules import Distribution, Rule, RuleSet, total
 from roughsql.model.values import Value, text_of
 
 Path = tuple[Condition, ...]
@@ -38,24 +37,21 @@ class Node:
         if self.rule is not None:
             return []
         rules, start = self.model.rules, len(self.path)
-        children = []
-        # A branch's first condition tells it from the others.
-        for _, group in groupby(self.leaves, lambda leaf: rules[leaf].conditions[start]):
-            first, *others = group
+        children, first = [], self.leaves.start
+        while first < self.leaves.stop:
             branch = first_branch(rules[first].conditions[start:])
-            leaves = range(first, first + len(others) + 1)
+            end = _end_of(rules, range(first, self.leaves.stop), start)
             path = self.path + branch
             strays = [rule for rule in self.strays if rule.conditions[: len(path)] == path]
-            children.append(Node(self.model, path, branch, leaves, strays))
+            children.append(Node(self.model, path, branch, range(first, end), strays))
+            first = end
         return children
 
     @cached_property
     def distribution(self) -> Distribution:
         """The rows of its leaves, and those that reach it or a node below but no leaf."""
-        whole = Counter[str]()
-        for rule in (*self.model.rules[self.leaves.start : self.leaves.stop], *self.strays):
-            for key, count in rule.distribution.items():
-                whole[key] += count
+        decided = self.model.decided[self.leaves.start : self.leaves.stop]
+        whole = total(decided + [rule.distribution for rule in self.strays])
         return {key: whole[key] for key in self.model.distribution if whole[key]}
 
     @property
@@ -70,6 +66,12 @@ def root_of(model: RuleSet) -> Node:
     assert model.tree is not None, "only a tree has a root"
     strays = [rule for rule in model.rules[model.tree.leaves :] if rule.distribution]
     return Node(model, (), (), range(model.tree.leaves), strays)
+
+
+def _end_of(rules: Sequence[Rule], leaves: range, place: int) -> int:
+    """The first of these leaves whose condition at this place is not that of the first."""
+    own = rules[leaves.start].conditions[place]
+    return leaves.start + bisect_left(leaves, True, key=lambda i: rules[i].conditions[place] != own)
 
 
 def first_branch(path: Path) -> Path:

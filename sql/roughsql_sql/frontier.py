@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from roughsql_sql.classes import class_counts, in_mixed_classes, projected
 from roughsql_sql.names import attribute, balanced, cast, named, number, ref
-from roughsql_sql.nodes import all_of, everything, relation, select, total
+from roughsql_sql.nodes import all_of, everything, relation, select
 
 WORD_BITS = 62
 
@@ -72,15 +72,29 @@ def unpacked(rows: exp.Expr, fields: Mapping[int, Field], group: int) -> exp.Sel
     return select([*columns, named(ref("g"), attribute(group)), ref("y"), ref("w")], rows)
 
 
-def lane_counts(rows: exp.Expr, fields: Sequence[Field], bits: int, weighted: bool) -> exp.Select:
+def lane_counts(
+    dialect: str, rows: exp.Expr, fields: Sequence[Field], bits: int, weighted: bool
+) -> exp.Select:
     """By group and decision, a number for each field: `bits` bits count each code's rows."""
     weight = cast(ref("w") if weighted else number(1), "integer")
     sums = []
     for place, field in enumerate(fields):
-        lane = exp.Mul(this=code(field), expression=number(bits))
-        shift = exp.Cast(this=lane, to=exp.DataType(this=exp.DType.INT))
-        sums.append(named(total(exp.BitwiseLeftShift(this=weight, expression=shift)), f"n{place}"))
+        shift = _scaled(field, bits)
+        if dialect != "duckdb":
+            shift = exp.Cast(this=shift, to=exp.DataType(this=exp.DType.INT))
+        lanes = exp.Sum(this=exp.BitwiseLeftShift(this=weight, expression=shift))
+        sums.append(named(cast(lanes, "integer"), f"n{place}"))
     return select([ref("g"), ref("y"), *sums], rows, group=2)
+
+
+def _scaled(field: Field, factor: int) -> exp.Expr:
+    """A code times a factor. For a power of two, a shorter shift does the multiplying."""
+    power = factor.bit_length() - 1
+    if factor != 1 << power or field.shift < power:
+        return exp.Paren(this=exp.Mul(this=code(field), expression=number(factor)))
+    shift = field.shift - power
+    shifted = exp.BitwiseRightShift(this=ref(f"x{field.word}"), expression=number(shift))
+    return masked(exp.Paren(this=shifted), number(field.mask >> shift))
 
 
 def tested(rows: exp.Expr, tests: exp.Expr, words: int) -> exp.Select:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cache
+from itertools import repeat
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -30,11 +32,14 @@ from roughsql.rough.coding import coded_table
 class Drafting:
     """A coded table, and how rules are made on it. With a focus, its decisions are no and yes."""
 
-    def __init__(self, table: DecisionTable, policy: Policy, options: Options) -> None:
+    def __init__(
+        self, table: DecisionTable, policy: Policy, options: Options, keep: bool = False
+    ) -> None:
+        """`keep` stores the coded rows, for a miner that reads them more than once."""
         self.focused = policy.focus is not None
         if policy.focus is not None:
             table = table.one_against_rest(policy.focus)
-        self.coded = coded_table(table, options)
+        self.coded = coded_table(table, options, keep)
         self.counts = np.array(table.counts, np.int64)
         self.beta = options[RoughOptions].beta
         self.limits = options[MiningOptions]
@@ -69,15 +74,13 @@ class Drafting:
         return 1 + ((codes > 0) & (codes < cuts)).astype(np.int64)
 
     def rules(self, paths: Iterable[Path], counts: Counts) -> list[Rule]:
-        outcomes = map(self._outcome, *counts.T.tolist())
-        return [Rule(path, *outcome) for path, outcome in zip(paths, outcomes, strict=True)]
+        return list(map(Rule, paths, *self._outcomes(counts)))
 
     def fallbacks(self, paths: Iterable[Path], counts: Counts) -> list[Rule]:
-        outcomes = zip(paths, map(self._outcome, *counts.T.tolist()), strict=True)
-        return [
-            Rule(path, decision, alone=alone, fallback=True, basis=basis)
-            for path, (decision, basis, alone) in outcomes
-        ]
+        decisions, bases, alone = self._outcomes(counts)
+        none: Distribution = {}
+        fields = repeat(none), alone, repeat(None), repeat(True), bases
+        return list(map(Rule, paths, decisions, *fields))
 
     def default(self, left: Counts) -> Rule:
         """The last rule: for the rows that are left, or else a fallback to the table's majority."""
@@ -99,7 +102,8 @@ class Drafting:
         return wanted
 
     def found(self, rules: Sequence[Rule], **parts: Any) -> Found:
-        tested = {name for each in conditions_of(rules) for name in each.features}
+        conditions = conditions_of(rules) if self.coded.cuts else ()
+        tested = {name for each in conditions for name in each.features}
         cuts = {name: each for name, each in self.coded.cuts.items() if name in tested}
         parts |= {"cuts": cuts, "histograms": histograms_of(self.coded.books, tested)}
         self.coded.universe.engine.drop(self.coded.universe.rows)
@@ -107,6 +111,11 @@ class Drafting:
             focus, rest = self._policy.focus, self._policy.decide({}, last=True)
             rules = [*(replace(rule, decision=focus) for rule in rules[:-1]), Rule((), rest)]
         return Found(rules, not self.focused, self.coded.left_out, parts)
+
+    def _outcomes(self, counts: Counts) -> list[Any]:
+        """The rules' decisions, distributions and own counts, one iterator for each."""
+        outcomes = list(map(self._outcome, *counts.T.tolist()))
+        return [map(itemgetter(place), outcomes) for place in range(3)]
 
     def _decide(self, *counts: int) -> tuple[Value, Distribution, RuleCounts]:
         distribution = {key: count for key, count in zip(self.keys, counts, strict=True) if count}

@@ -6,6 +6,7 @@ however wide the table is, and a test of any attributes is a mask.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from math import log2
 from typing import NamedTuple
@@ -17,7 +18,8 @@ from sqlglot import exp
 from roughsql.data.lookups import upload_numbers
 from roughsql.data.universe import TALL, Universe, count_matrix
 from roughsql.errors import RoughsqlError
-from roughsql.measures import Counts, sizes
+from roughsql.measures import Counts
+from roughsql.rough.core import cores
 from roughsql_sql import frontier as sql
 from roughsql_sql import names
 from roughsql_sql.classes import row_total, split_counts
@@ -89,7 +91,7 @@ class Frontier:
 
     def splits(self, candidates: Sequence[int]) -> Iterator[tuple[int, Split]]:
         """How each candidate, in the order given, splits every group."""
-        bits = int(sizes(self.counts).max()).bit_length()
+        bits = self._lane_bits(candidates)
         tall = self.height >= TALL
         step = _COLUMNS_A_QUERY if tall else max(1, len(candidates))
         for start in range(0, len(candidates), step):
@@ -148,17 +150,30 @@ class Frontier:
                 break
         return found
 
-    def as_universe(self, attributes: Sequence[int], group: int) -> Universe:
-        """The rows with a column for each of these attributes, and the group as one more."""
+    def cores(self, attributes: Sequence[int], beta: Fraction) -> dict[int, list[int]]:
+        """The core of each group that has one. No other attribute may vary within a group."""
+        if not self.height or not attributes:
+            return {}
+        group = max(self.universe.sizes) + 1
         rows = sql.unpacked(self.rows, {each: self.fields[each] for each in attributes}, group)
         counts = {each: self._size(each) for each in attributes} | {group: len(self.counts)}
-        return replace(self.universe, rows=rows, sizes=counts, height=self.height)
+        table = replace(self.universe, rows=rows, sizes=counts, height=self.height)
+        return {each: sorted(core) for each, core in cores(table, beta, by=group).items()}
 
     def close(self) -> None:
         self.universe.engine.drop(self.rows)
 
     def _size(self, attribute: int) -> int:
         return self.universe.sizes[attribute] or 0
+
+    def _lane_bits(self, attributes: Sequence[int]) -> int:
+        """Enough for any count. A power of two is quicker, if no attribute then overflows a word."""
+        bits = int(self.counts.max()).bit_length()
+        rounded = 1 << (bits - 1).bit_length()
+        lost = (
+            self._size(each) * bits <= WORD_BITS < self._size(each) * rounded for each in attributes
+        )
+        return bits if any(lost) else rounded
 
     def _decisions(self, classes: int) -> int:
         decisions = self.universe.decisions
@@ -176,7 +191,9 @@ class Frontier:
     def _in_lanes(self, attributes: Sequence[int], bits: int) -> Iterator[Split]:
         """Many small groups: one GROUP BY, in which one sum holds all of an attribute's counts."""
         fields = [self.fields[each] for each in attributes]
-        query = sql.lane_counts(self.rows, fields, bits, self.universe.weighted)
+        query = sql.lane_counts(
+            self.universe.engine.dialect, self.rows, fields, bits, self.universe.weighted
+        )
         groups, decisions, *sums = self.universe.engine.arrays(query)
         for attribute, column in zip(attributes, sums, strict=True):
             size = self._size(attribute)

@@ -11,7 +11,6 @@ from roughsql.miners.exact.frontier import LEAVE, Frontier, Moves, Numbers, Spli
 from roughsql.miners.exact.growth import Growth, Tests
 from roughsql.model.condition import among
 from roughsql.model.tree import Path
-from roughsql.rough.core import cores
 
 
 class Generalization(NamedTuple):
@@ -58,12 +57,7 @@ class Generalizer:
     def _cores(self, nodes: Frontier, varying: list[int]) -> dict[int, list[int]]:
         if self._rivals is None and nodes.height >= TALL and varying:
             self._rivals = nodes.near_rivals()
-        rows = self._rivals or nodes
-        if not rows.height or not varying:
-            return {}
-        group = len(self._draft.coded.books)
-        found = cores(rows.as_universe(varying, group), self._draft.beta, by=group)
-        return {node: sorted(core) for node, core in found.items() if core}
+        return (self._rivals or nodes).cores(varying, self._draft.beta)
 
     def _forget_rivals(self) -> None:
         if self._rivals:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughsql.data.table import DecisionTable
+from roughsql.data.universe import TALL
 from roughsql.measures import Counts, Mask, best, decision_power, positive_rows, settled, sizes
 from roughsql.miners.base import Found
 from roughsql.miners.exact.drafting import Drafting
@@ -14,7 +15,6 @@ from roughsql.model.rules import Round, Rule
 from roughsql.model.tree import Path
 from roughsql.notes import progress
 from roughsql.options import Options
-from roughsql.rough.core import core
 
 
 class Partition(NamedTuple):
@@ -30,7 +30,7 @@ def mine_peel(table: DecisionTable, policy: Policy, options: Options) -> Found:
     boundary = Frontier.of(draft.coded.universe, draft.coded.table.counts)
     paths: list[Path] = [()]
 
-    first = core(draft.coded.universe, draft.beta)
+    first = _core(boundary, draft)
     partition = _by(boundary, first) if first else _best_addition(boundary, peeled)
     while partition is not None:
         paths = _extended(paths, partition, boundary, draft)
@@ -46,6 +46,14 @@ def mine_peel(table: DecisionTable, policy: Policy, options: Options) -> Found:
         peeled.add_uncertain(paths, boundary.counts)
     boundary.close()
     return peeled.found()
+
+
+def _core(whole: Frontier, draft: Drafting) -> list[int]:
+    rivals = whole.near_rivals() if whole.height >= TALL and whole.fields else whole
+    found = rivals.cores(list(whole.fields), draft.beta).get(0, [])
+    if rivals is not whole:
+        rivals.close()
+    return found
 
 
 def _best_addition(boundary: Frontier, peeled: "Peeled") -> Partition | None:

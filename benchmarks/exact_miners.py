@@ -1,0 +1,48 @@
+"""Peeling and the trees on generated tables: python benchmarks/exact_miners.py [clean|noisy|large]
+
+`clean` and `noisy` time 1M rows beside one greedy reduct by scikit-rough. `large` times 10M rows
+under a memory limit.
+"""
+
+import sys
+from pathlib import Path
+
+import tables
+from harness import ROUGHSQL, peer_python, report, side_by_side
+
+METHODS = ("peel", "tree", "multivariate")
+PEER = "scikit-rough, one greedy reduct"
+
+
+def skrough(path):
+    python = peer_python("skrough", "scikit-rough==0.1.3", "scikit-learn<1.6", "pyarrow<18")
+    return [python, Path(__file__).with_name("peer_skrough.py"), path]
+
+
+def mining(path, *options):
+    command = [*ROUGHSQL, "mine", path, "--target", "class", *options]
+    return {method: [*command, "--method", method] for method in METHODS}
+
+
+def beside_peer(noise, repeats):
+    path = tables.decided(1_000_000, noise)
+    timings = side_by_side({**mining(path), PEER: skrough(path)}, repeats)
+    report(f"1M rows, {noise:.0%} label noise", timings, PEER)
+    for method in METHODS:
+        print(f"  {method}: {timings[method].output.splitlines()[0]}")
+
+
+def large():
+    timings = side_by_side(mining(tables.decided(10_000_000), "--memory-limit", "1GB"), repeats=1)
+    for method, timing in timings.items():
+        print(f"10M rows under 1GB, {method}: {timing}; {timing.output.splitlines()[0]}")
+
+
+if __name__ == "__main__":
+    runs = {
+        "clean": lambda: beside_peer(0, 3),
+        "noisy": lambda: beside_peer(0.05, 1),
+        "large": large,
+    }
+    for name in sys.argv[1:] or runs:
+        runs[name]()
