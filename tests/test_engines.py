@@ -1,11 +1,13 @@
 """Every engine keeps the same protocol, and gives the same rules."""
 
 import random
+import sys
 from contextlib import closing
 from datetime import date, datetime
 from decimal import Decimal
 
 import pyarrow as pa
+import pytest
 
 import roughsql
 from roughsql.engines import connect
@@ -51,3 +53,17 @@ def test_an_uploaded_table_comes_back_as_it_was(database):
     with closing(connect(EngineOptions(database.db))) as engine:
         rows = engine.run(nodes.everything(engine.upload(table)))
     assert rows == [tuple(row.values()) for row in table.to_pylist()]
+
+
+@pytest.mark.parametrize(
+    ("db", "package", "extra"),
+    [("postgresql://127.0.0.1/shop", "psycopg", "postgres"), ("spark:local", "pyspark", "spark")],
+)
+def test_a_missing_extra_says_how_to_install_it(monkeypatch, db, package, extra):
+    for name in [
+        name for name in sys.modules if name.startswith((package, f"roughsql.engines.{extra}"))
+    ]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(roughsql.RoughsqlError, match=rf"pip install 'roughsql\[{extra}\]'"):
+        roughsql.mine("orders", "left", db=db)

@@ -30,6 +30,8 @@ class Relation:
     steady: bool = True
     # How SQL must name it, where that is not as the user typed it.
     name: str | None = None
+    # The files on this machine that hold it, so that no output replaces one.
+    files: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -109,6 +111,11 @@ class DuckDB:
 
     def open(self, source: str) -> Relation:
         node = parse_source(source, self.dialect)
+        # Beside its own tables, DuckDB reads files that a source names.
+        named = [source, *statements.texts_in(node), str(self._path or "")]
+        return replace(self._find(source, node), files=tuple(filter(os.path.isfile, named)))
+
+    def _find(self, source: str, node: exp.Expr) -> Relation:
         if isinstance(node, exp.Table):
             kinds = self.run(statements.table_kinds())
             found = [kind for name, kind in kinds if name.casefold() == node.name.casefold()]

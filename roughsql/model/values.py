@@ -20,6 +20,8 @@ def plain(value: Any) -> Any:
         # Adding zero turns -0.0, which engines group with 0.0, into 0.0.
         return value + 0.0 if math.isfinite(value) else str(Decimal(value))
     if isinstance(value, Decimal):
+        if not value.is_finite():
+            return str(value)
         if value == value.to_integral_value():
             return int(value)
         return float(value) if Decimal(repr(float(value))) == value else f"{value:f}"

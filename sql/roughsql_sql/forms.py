@@ -130,4 +130,7 @@ def _array(dialect: str, values: Sequence[Value], type: str) -> exp.Expr:
         element = exp.DataType(this=SQL_TYPES[type])
         doubles = exp.DataType(this=exp.DType.ARRAY, expressions=[element], nested=True)
         return exp.Cast(this=string(f"[{','.join(map(str, values))}]"), to=doubles)
-    return exp.Array(expressions=[literal(value, type) for value in values])
+    array = exp.Array(expressions=[literal(value, type) for value in values])
+    if dialect == "postgres" and type == "decimal":  # 'Infinity' alone would be read as text
+        return exp.Cast(this=array, to=exp.DataType.build("DECIMAL[]"))
+    return array

@@ -87,7 +87,8 @@ def literal(value: Value, type: str = "text") -> exp.Expr:
     if isinstance(value, bool):
         return exp.Boolean(this=value)
     if type == "decimal":
-        return number(f"{Decimal(str(value)):f}")
+        exact = Decimal(str(value))
+        return number(f"{exact:f}") if exact.is_finite() else string(str(exact))
     if not isinstance(value, str):
         return number(value)
     return string(value) if type == "text" else cast(string(value), type)

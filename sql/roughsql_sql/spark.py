@@ -22,3 +22,7 @@ def parquet(path: str) -> exp.Table:
 
 def explain(query: exp.Query) -> exp.Expr:
     return exp.Command(this="EXPLAIN EXTENDED", expression=query.sql("spark"))
+
+
+def show_tables() -> exp.Expr:
+    return exp.Command(this="SHOW", expression="TABLES")

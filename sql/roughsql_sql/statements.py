@@ -121,6 +121,11 @@ def tables_in(source: exp.Expr) -> list[exp.Table]:
     return [_table_of(each.parts) for each in found]
 
 
+def texts_in(source: exp.Expr) -> list[str]:
+    """Every name and value in a source, any of which could be a file's."""
+    return [each.name for each in source.find_all(exp.Identifier, exp.Literal)]
+
+
 def tables_named(text: str, dialect: str) -> list[exp.Table]:
     """The table in a piece of a FROM clause, such as `sales.orders AS o`."""
     return tables_in(sqlglot.parse_one("FROM " + text, dialect=dialect, into=exp.From))

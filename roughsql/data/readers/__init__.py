@@ -47,7 +47,7 @@ def open_source(
     ):
         try:
             if in_database:
-                opened = _in_database(job, db)
+                opened = _in_database(job)
             else:
                 opened = _files(job) if is_named else typed.refine(job, frames.read(job, source))
             yield _finished(job, opened)
@@ -56,14 +56,13 @@ def open_source(
             raise RoughsqlError(f"Could not read {job.name}: {error} Check {remedy}.") from error
 
 
-def _in_database(job: Job, db: Any) -> Source:
+def _in_database(job: Job) -> Source:
     engine = job.engine
     relation = engine.open(job.name)
     columns = tuple(engine.describe(nodes.everything(relation.node)))
     table = relation.name or job.name
     origin = Origin(job.name, engine.dialect, tuple(each.name for each in columns), table=table)
-    files = (os.fspath(db),) if isinstance(db, str | os.PathLike) else ()
-    return typed.refine(job, Source(engine, relation, columns, origin, files))
+    return typed.refine(job, Source(engine, relation, columns, origin, relation.files))
 
 
 def _files(job: Job) -> Source:

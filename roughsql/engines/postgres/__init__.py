@@ -53,6 +53,7 @@ _FACTS = ("transaction_read_only", "transaction_isolation")
 _STORED_KINDS = ("r", "p", "m")
 # A plan with any of these may give other rows each time that it runs, even in one snapshot.
 _UNSTEADY = re.compile(r"random|uuid|clock_|Limit|Unique|Window|Sample|Foreign|Function Scan")
+_TOO_WIDE = (psycopg.errors.TooManyColumns, psycopg.errors.ProgramLimitExceeded)
 _BATCH_CELLS = 500_000
 
 
@@ -178,9 +179,8 @@ class PostgreSQL:
             return relation
         held = content(self.describe(nodes.everything(relation.node)), self.dialect)
         key = keys.by_content(self.dialect, held)
-        if self._temporary:
-            name = temporary_name()
-            copy = self.materialize(keys.with_key(relation.node, key, name))
+        name = temporary_name()
+        if copy := self._keep(keys.with_key(relation.node, key, name)):
             return Relation(copy, names.ref(name))
         self._require_steady(relation.node, held)
         return Relation(relation.node, key)
@@ -202,10 +202,20 @@ class PostgreSQL:
             )
 
     def materialize(self, query: exp.Query) -> exp.Expr:
+        return self._keep(query) or nodes.relation(query)
+
+    def _keep(self, query: exp.Query) -> exp.Table | None:
+        """A temporary table, unless there may be none, or its rows would be too wide for one."""
         if not self._temporary:
-            return nodes.relation(query)
+            return None
         table = names.table(temporary_name())
-        self._execute(statements.create_temporary(table, query))
+        try:
+            with self._recoverably():
+                self._execute(statements.create_temporary(table, query))
+        except RoughsqlError as error:
+            if isinstance(error.__cause__, _TOO_WIDE):
+                return None
+            raise
         self._tables.add(table.name)
         return table
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
 from pyspark.errors import AnalysisException
@@ -44,12 +45,11 @@ _TYPES: dict[str, Type] = {
     "timestamp_ntz": "timestamp",
     "timestamp": "timestamptz",
 }
-# Our SQL is written for these, which are Spark's defaults.
 _SETTINGS = {
-    "spark.sql.parser.escapedStringLiterals": "false",
-    "spark.sql.groupByOrdinal": "true",
-    "spark.sql.orderByOrdinal": "true",
-    # Unlike the rest: by default, ${...} in a column's name would be expanded.
+    "spark.sql.parser.escapedStringLiterals": None,
+    "spark.sql.groupByOrdinal": None,
+    "spark.sql.orderByOrdinal": None,
+    # Otherwise ${...} in a column's name would be expanded.
     "spark.sql.variable.substitute": "false",
     # Otherwise a small sample keeps a partition for each of the table's.
     "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
@@ -62,11 +62,9 @@ class Spark:
     def __init__(self, options: EngineOptions) -> None:
         self._show_sql = options.show_sql
         self._views: list[str] = []
-        self._tag = temporary_name()
         with ExitStack() as stack:
             self.session = stack.enter_context(session.opened(options))
             stack.enter_context(session.configured(self.session, _SETTINGS))
-            self.session.addTag(self._tag)
             stack.callback(self._release)
             self._exit = stack.pop_all()
 
@@ -90,18 +88,22 @@ class Spark:
 
     def open(self, source: str) -> Relation:
         node = parse_source(source, self.dialect)
-        if _is_path(source):
-            files = sql.parquet(source)
-            return Relation(files, name=files.sql(self.dialect))
-        if isinstance(node, exp.Table):
-            with session.translated():
-                if not self.session.catalog.tableExists(node.sql(self.dialect)):
-                    known = suggest(source, self._table_names())
-                    raise RoughsqlError(f"Spark has no table or view {source!r}. {known}")
-        return Relation(node)
+        if is_path := _is_path(source):
+            node = sql.parquet(source)
+        elif isinstance(node, exp.Table) and not self._exists(node):
+            known = suggest(source, self._table_names())
+            raise RoughsqlError(f"Spark has no table or view {source!r}. {known}")
+        with self._running(nodes.everything(node), show=False) as frame:
+            urls = map(urlsplit, frame.inputFiles())
+        local = tuple(unquote(url.path) for url in urls if url.scheme == "file")
+        return Relation(node, name=node.sql(self.dialect) if is_path else None, files=local)
+
+    def _exists(self, name: exp.Table) -> bool:
+        with session.translated():
+            return self.session.catalog.tableExists(name.sql(self.dialect))
 
     def _table_names(self) -> list[str]:
-        return sorted(each.name for each in self.session.catalog.listTables())
+        return sorted(self._fetch(sql.show_tables())["tableName"].to_pylist())
 
     def pin(self, relation: Relation) -> Relation:
         if relation.key is not None:
@@ -151,7 +153,7 @@ class Spark:
         name = statements.in_exact_case(name)
         text = name.sql(self.dialect)
         with self._running(nodes.everything(source), show=False) as frame:
-            if not self.session.catalog.tableExists(text):
+            if not self._exists(name):
                 return Destination(name, "nothing")
             found = self.session.catalog.getTable(text)
             if found.tableType not in ("MANAGED", "EXTERNAL"):
@@ -183,8 +185,7 @@ class Spark:
             self._execute(statements.rename(name, old))
             self._execute(statements.rename(new, name))
         except BaseException:
-            self.session.interruptTag(self._tag)
-            if not self.session.catalog.tableExists(name.sql(self.dialect)):
+            if not self._exists(name):
                 self._execute(statements.rename(old, name))
             self._execute(statements.drop(new))
             raise
@@ -199,15 +200,13 @@ class Spark:
 
     def _release(self) -> None:
         with suppress(*session.FAILURES):  # a lost session has left nothing
-            self.session.interruptTag(self._tag)
-            self.session.removeTag(self._tag)
             for name in reversed(self._views):
                 self.session.catalog.dropTempView(name)
 
     @contextmanager
     def _running(self, statement: exp.Expr, show: bool = True) -> Iterator[DataFrame]:
         text = render(statement, self.dialect, self._show_sql and show)
-        with session.translated():
+        with session.translated(), session.cancelling(self.session):
             yield self.session.sql(text)
 
 

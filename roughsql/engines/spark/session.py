@@ -5,7 +5,7 @@ import re
 import signal
 import threading
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
+from roughsql.engines.base import temporary_name
 from roughsql.errors import EngineError, RoughsqlError
 from roughsql.options.engine import EngineOptions
 
@@ -33,7 +34,7 @@ def opened(options: EngineOptions) -> Iterator[SparkSession]:
     with ExitStack() as stack:
         stack.enter_context(_silenced("SQLQueryContextLogger"))
         stack.enter_context(warnings.catch_warnings())
-        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+        warnings.filterwarnings("ignore", r"PySpark does not yet fully support|\[RETRIES_EXCEEDED")
         if not isinstance(db, str):
             session = db
         elif db.startswith("sc://"):
@@ -87,6 +88,7 @@ def local_settings() -> dict[str, str]:
         "spark.executorEnv.SPARK_LOCAL_IP": "127.0.0.1",
         "spark.ui.enabled": "false",
         "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={_QUIET.as_uri()}",
+        "spark.driver.maxResultSize": "0",
         "spark.sql.shuffle.partitions": "8",
     }
 
@@ -128,22 +130,47 @@ def _silenced(logger: str) -> Iterator[None]:
 
 
 @contextmanager
-def configured(session: SparkSession, settings: Mapping[str, str]) -> Iterator[None]:
-    """The session with these settings, and afterwards with its own again."""
+def configured(session: SparkSession, settings: Mapping[str, str | None]) -> Iterator[None]:
+    """The session with these settings, and afterwards with its own. None is Spark's default."""
+
+    def apply(values: Mapping[str, str | None]) -> None:
+        for name, value in values.items():
+            if value is None:
+                session.conf.unset(name)
+            else:
+                session.conf.set(name, value)
+
     with translated():
-        before = {name: session.conf.get(name, None) for name in settings}
+        before = session.conf.getAll
+    changed = {name: value for name, value in settings.items() if before.get(name) != value}
     try:
         with translated():
-            for name, value in settings.items():
-                session.conf.set(name, value)
+            apply(changed)
         yield
     finally:
         with suppress(*FAILURES):
-            for name, old in before.items():
-                if old is None:
-                    session.conf.unset(name)
-                else:
-                    session.conf.set(name, old)
+            apply({name: before.get(name) for name in changed})
+
+
+@contextmanager
+def cancelling(session: SparkSession) -> Iterator[None]:
+    """Whatever the block has started in Spark is cancelled on Ctrl-C."""
+    tag = temporary_name()
+    cancel: Callable[[str], object]
+    if ".connect." not in type(session).__module__:
+        # A classic session's own tags belong to a JVM thread, which an interrupt abandons.
+        context = session.sparkContext
+        add, cancel, remove = context.addJobTag, context.cancelJobsWithTag, context.removeJobTag
+    else:
+        add, cancel, remove = session.addTag, session.interruptTag, session.removeTag
+    add(tag)
+    try:
+        yield
+    except KeyboardInterrupt:
+        cancel(tag)
+        raise
+    finally:
+        remove(tag)
 
 
 @contextmanager
@@ -162,6 +189,11 @@ def translated() -> Iterator[None]:
                 "Spark did not accept the token. Check it in SPARK_CONNECT_AUTHENTICATE_TOKEN "
                 "or the URL."
             ) from None
+        if "maxResultSize" in reason:
+            raise RoughsqlError(
+                "The rows are too many to leave Spark. Write them there with --into, "
+                "or take fewer columns with --keep."
+            ) from error
         if _DENIED.search(str(error)):
             raise RoughsqlError(
                 f"Spark lacks a permission: {reason} Ask the owner to grant it."
