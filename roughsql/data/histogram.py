@@ -17,7 +17,7 @@ from roughsql.model.values import Value, text_of
 _BINS = 40
 _CLASSES = 8
 # This share of the rows, at either end, may lie beyond the axis: outliers would squash the rest.
-_TAIL = 0.005
+_TAIL = 0.01
 
 
 def class_histogram(

@@ -9,9 +9,11 @@ from roughsql.export.words import value_words
 from roughsql.model.feature import TIMES, Feature
 from roughsql.model.histogram import Histogram, position, time_at
 from roughsql.model.values import Value
+from roughsql.notes import count_of
 
 MOST_COLUMNS = 48
 _CUTS_DRAWN = 200
+_CUTS_LISTED = 4
 # The share of the width that a letter takes on a phone.
 _LETTER = 0.022
 
@@ -22,6 +24,7 @@ class CutChart:
 
     name: str
     count: int
+    caption: str
     cuts: list[tuple[float, str]]
     ticks: list[tuple[float, str]]
     # Each bin's height, its rows, and how they divide among the classes.
@@ -55,7 +58,9 @@ def _chart(
         bins.append((rows / max(histogram.rows), rows, palette.slices(classes, rows)))
     some = cuts[:: ceil(len(cuts) / _CUTS_DRAWN)]
     marks = placed((position(cut, feature.type), value_words(cut)) for cut in some)
-    return CutChart(feature.name, len(cuts), marks, placed(_ticks(histogram, feature.type)), bins)
+    ticks = placed(_ticks(histogram, feature.type))
+    listed = f"at {', '.join(map(value_words, cuts))}" if len(cuts) <= _CUTS_LISTED else ""
+    return CutChart(feature.name, len(cuts), listed or count_of(len(cuts), "cut"), marks, ticks, bins)
 
 
 def _ticks(histogram: Histogram, type: str) -> Iterator[tuple[float, str]]:

@@ -17,6 +17,7 @@ from roughsql.model.rules import RuleSet
 from roughsql.model.values import text_of
 from roughsql.options.output import ExportOptions
 from roughsql.scoring.assign import CASE_COMPARISONS
+from roughsql.scoring.certainty import certainty_and_consistency
 from roughsql.scoring.gains import gains, sought_label
 from roughsql.scoring.importance import importance
 from roughsql.scoring.monitor import Breakdown
@@ -70,6 +71,7 @@ def _context(mined: RuleSet, model: RuleSet, quality: Quality) -> dict[str, Any]
         "boxes": tree_boxes(model) if model.tree else [],
         "quality": quality,
         "matrix": charts.confusion_matrix(quality),
+        "certainty": certainty_and_consistency(model) if model.disjoint else None,
         "curves": curves,
         "importance": importance(model),
         "histograms": cut_charts(model.features, model.cuts, model.histograms, palette),

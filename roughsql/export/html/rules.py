@@ -6,8 +6,9 @@ from heapq import nlargest
 
 from roughsql.export.facts import RuleFacts, Rules
 from roughsql.export.summary import spotlight
-from roughsql.export.words import TUPLES_SHOWN, decision_words, premise_words
+from roughsql.export.words import TUPLES_SHOWN, condition_words, decision_words, value_words
 from roughsql.model.rules import RuleSet
+from roughsql.model.tree import Path, first_branch
 from roughsql.model.values import Value, text_of
 from roughsql.scoring.quality import wilson_interval
 
@@ -41,8 +42,8 @@ def rule_rows(model: RuleSet) -> Iterator[RuleRow]:
     """The largest rules and the closing one, in their order. Unused fallbacks are left out."""
     rules, last, rare = Rules(model), len(model.rules) - 1, rare_label(model)
     sizes = [-1 if rule.fallback and not rule.decided else rule.covered for rule in model.rules]
-    largest = nlargest(MOST_RULES - 1, range(last), key=sizes.__getitem__)
-    for index in [*sorted(largest), last]:
+    largest = nlargest(MOST_RULES, range(last + 1), key=sizes.__getitem__)
+    for index in sorted({*largest, last}):
         if sizes[index] >= 0:
             yield _row(model, rules[index], rare)
 
@@ -65,7 +66,7 @@ def _row(model: RuleSet, facts: RuleFacts, rare: Value | None) -> RuleRow:
     return RuleRow(
         facts,
         keyword,
-        premise_words(rule, TUPLES_SHOWN),
+        list(path_words(rule.conditions)),
         "possibly " * rule.possible + decision_words(model, rule.decision),
         text_of(rule.decision),
         model.correct(rule.decision, model.distribution) / model.rows,
@@ -74,6 +75,17 @@ def _row(model: RuleSet, facts: RuleFacts, rare: Value | None) -> RuleRow:
         held,
         _sql(model, facts),
     )
+
+
+def path_words(conditions: Path) -> Iterator[str]:
+    """Each condition, with the two ends of an interval as one."""
+    while conditions:
+        first, *ends = branch = first_branch(conditions)
+        if ends and (first.or_null or ends[0].or_null or ends[0].op not in ("<", "<=")):
+            branch, ends = branch[:1], []
+        closing = "".join(f" and {end.op} {value_words(end.value)}" for end in ends)
+        yield condition_words(first, TUPLES_SHOWN) + closing
+        conditions = conditions[len(branch) :]
 
 
 def _sql(model: RuleSet, facts: RuleFacts) -> str | None:

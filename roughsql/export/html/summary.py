@@ -72,7 +72,7 @@ def _achievement(model: RuleSet, quality: Quality, sought: ClassQuality | None) 
     if not sought.predicted:
         return "No rule predicts it outright, but the rules show where it is more common."
     return (
-        f"The rules flag {percent(sought.predicted / quality.rows)} of the rows, are right about "
+        f"The rules flag {percent(sought.predicted / quality.rows)} of the rows, are correct for "
         f"{percent(sought.precision)} of them, and catch {percent(sought.recall)} of the cases."
     )
 

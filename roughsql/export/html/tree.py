@@ -6,16 +6,16 @@ from itertools import accumulate
 
 from rich.cells import cell_len, set_cell_size
 
-from roughsql.export.words import TUPLES_SHOWN, condition_words, percent, value_words
+from roughsql.export.html.rules import path_words
+from roughsql.export.words import percent, value_words
 from roughsql.model.rules import Distribution, RuleSet
 from roughsql.model.tree import Node, root_of
 from roughsql.model.values import text_of
 from roughsql.notes import count_of
 
-_LINES = 28
+_LINES = 20
 _BRANCHES = 8
 _DEPTH = 4
-_LETTERS = 24
 
 
 @dataclass
@@ -34,10 +34,18 @@ class Box:
     def rows(self) -> int:
         return sum(self.distribution.values())
 
-    @property
-    def lines(self) -> list[str]:
-        first, *rest = textwrap.wrap(self.words, _LETTERS, break_on_hyphens=False)
-        return [_fitted(text, _LETTERS) for text in (first, " ".join(rest)) if text]
+    def heading(self, letters: int) -> list[str]:
+        """Its words, on one or two lines."""
+        first, *rest = textwrap.wrap(self.words, letters, break_on_hyphens=False)
+        return [_fitted(text, letters) for text in (first, " ".join(rest)) if text]
+
+    def footing(self, letters: int) -> tuple[str, str]:
+        """Its rows, and beside them a leaf's decision and confidence."""
+        rows = count_of(self.rows, "row")
+        if self.key is None:
+            return rows, self.remark
+        room = max(4, letters - len(rows) - len(self.remark) - 1)
+        return rows, f"{_fitted(value_words(self.key), room)} {self.remark}"
 
 
 def tree_boxes(model: RuleSet) -> list[Box]:
@@ -74,12 +82,11 @@ def _first_leaf(node: Node) -> int:
 
 
 def _box(node: Node, level: int) -> Box:
-    words = " and ".join(condition_words(each, TUPLES_SHOWN) for each in node.branch) or "All rows"
+    words = " and ".join(path_words(node.branch)) or "All rows"
     if node.rule is None:
         return Box(words, node.distribution, level, f"{len(node.leaves):,} leaves")
     confidence = percent(node.model.confidence(node.model.rules[node.rule]), 0)
-    remark = f"{_fitted(value_words(node.decision), 12)} {confidence}"
-    return Box(words, node.distribution, level, remark, text_of(node.decision))
+    return Box(words, node.distribution, level, confidence, text_of(node.decision))
 
 
 def _others(parent: Box, count: int) -> Box:

@@ -34,4 +34,12 @@ async function copy(button) {
 document.addEventListener("click", ({ target }) => {
   if (target.matches("th button")) sortBy(target);
   if (target.matches("button.copy")) copy(target);
+  if (target.matches("button.unfold")) target.remove();
 });
+
+// A long table starts folded, so that what follows it can be found.
+const long = document.querySelector("table.rules.many");
+if (long) {
+  const textContent = `Show all ${long.tBodies[0].rows.length}`;
+  long.after(Object.assign(document.createElement("button"), { className: "unfold", textContent }));
+}
