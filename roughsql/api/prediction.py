@@ -12,7 +12,7 @@ from roughsql.data.into import find_destination, write_table
 from roughsql.data.readers import open_source
 from roughsql.data.source import Source
 from roughsql.data.writing import file_options, write_rows
-from roughsql.export.words import rule_words
+from roughsql.export.explain import explanations
 from roughsql.files import PathLike, check_output
 from roughsql.model.rules import RuleSet
 from roughsql.notes import progress
@@ -66,5 +66,5 @@ def predicted(
 
 
 def outputs(model: RuleSet, options: AddedOptions) -> dict[str, Output]:
-    words = [rule_words(model, rule) for rule in model.rules] if options.explain else None
-    return added_columns(model, options, {"explanation": Output(words, "text")} if words else {})
+    extra = {"explanation": Output(explanations(model), "text")} if options.explain else {}
+    return added_columns(model, options, extra)

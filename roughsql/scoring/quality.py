@@ -1,7 +1,8 @@
 """How good predictions are: pure functions of the rows that each rule decides."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from math import sqrt
 
 import numpy as np
@@ -64,11 +65,12 @@ def count_matrix(
     place = {key: index for index, key in enumerate(keys)}
     if model.focus is not None:
         focus, rest = text_of(model.focus), place[text_of(model.rules[-1].decision)]
-        place = {focus: place[focus]}
+        place = defaultdict(lambda: rest, {focus: place[focus]})
     counts = np.zeros((len(parts), len(keys)), np.int64)
-    for index, part in enumerate(parts):
-        for key, count in part.items():
-            counts[index, place[key] if model.focus is None else place.get(key, rest)] += count
+    owners = np.repeat(np.arange(len(parts)), np.fromiter(map(len, parts), int))
+    columns = np.fromiter(map(place.__getitem__, chain.from_iterable(parts)), int)
+    rows = np.fromiter(chain.from_iterable(part.values() for part in parts), np.int64)
+    np.add.at(counts, (owners, columns), rows)
     return counts
 
 

@@ -60,7 +60,9 @@ def _chart(
     marks = placed((position(cut, feature.type), value_words(cut)) for cut in some)
     ticks = placed(_ticks(histogram, feature.type))
     listed = f"at {', '.join(map(value_words, cuts))}" if len(cuts) <= _CUTS_LISTED else ""
-    return CutChart(feature.name, len(cuts), listed or count_of(len(cuts), "cut"), marks, ticks, bins)
+    return CutChart(
+        feature.name, len(cuts), listed or count_of(len(cuts), "cut"), marks, ticks, bins
+    )
 
 
 def _ticks(histogram: Histogram, type: str) -> Iterator[tuple[float, str]]:

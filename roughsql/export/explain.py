@@ -1,0 +1,26 @@
+"""What `predict --explain` says of a row."""
+
+from functools import cache, partial
+
+from roughsql.export.words import TUPLES_SHOWN, condition_words, decision_words
+from roughsql.model.rules import Rule, RuleSet
+
+
+def explanations(model: RuleSet) -> list[str]:
+    """For each rule, words that are true of every row that it decides."""
+    # Every row gets a copy, so a joint test of a thousand tuples is shortened.
+    premise = cache(partial(condition_words, most=TUPLES_SHOWN))
+    outcome = cache(partial(decision_words, model))
+
+    def explained(rule: Rule) -> str:
+        decision = "possibly " * rule.possible + outcome(rule.decision)
+        if len(model.rules) == 1:
+            return f"ALWAYS {decision}"
+        if not rule.conditions:
+            return f"ELSE {decision} (no other rule matches)"
+        words = f"IF {' AND '.join(map(premise, rule.conditions))} THEN {decision}"
+        if rule.fallback:
+            return f"{words} (a fallback: no rule has the row's other values)"
+        return words if model.ordered else f"{words} (leads the vote)"
+
+    return list(map(explained, model.rules))
