@@ -6,20 +6,26 @@ from typing import TYPE_CHECKING, Any
 from roughsql.errors import RoughsqlError, RoughsqlWarning
 
 if TYPE_CHECKING:
+    from roughsql.api.discretization import discretize
     from roughsql.api.inspection import inspect
+    from roughsql.api.measuring import measure
     from roughsql.api.mining import mine
     from roughsql.api.model import Model, evaluate, load, predict, show
+    from roughsql.api.reduction import reduct
 
 __version__ = "0.1.0"
 __all__ = [
     "Model",
     "RoughsqlError",
     "RoughsqlWarning",
+    "discretize",
     "evaluate",
     "inspect",
     "load",
+    "measure",
     "mine",
     "predict",
+    "reduct",
     "show",
 ]
 
@@ -27,6 +33,9 @@ __all__ = [
 _MODULES = {
     "inspect": "inspection",
     "mine": "mining",
+    "measure": "measuring",
+    "reduct": "reduction",
+    "discretize": "discretization",
     **dict.fromkeys(("Model", "evaluate", "load", "predict", "show"), "model"),
 }
 

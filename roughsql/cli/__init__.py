@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import roughsql
-from roughsql.cli import evaluate, inspect, mine, predict, show
+from roughsql.cli import discretize, evaluate, inspect, measure, mine, predict, reduct, show
 from roughsql.cli.help import GroupedCommand
 from roughsql.cli.running import run, tune_process
 
@@ -26,7 +26,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["--help", "-h"]},
 )
-for command in (mine.mine, show.show, predict.predict, evaluate.evaluate, inspect.inspect):
+for command in (
+    mine.mine,
+    show.show,
+    predict.predict,
+    evaluate.evaluate,
+    inspect.inspect,
+    measure.measure,
+    reduct.reduct,
+    discretize.discretize,
+):
     app.command(cls=GroupedCommand)(command)
 
 

@@ -29,7 +29,7 @@ Target = Annotated[str, _TARGET]
 OptionalTarget = Annotated[str | None, _TARGET]
 
 
-def _format_option(names: Sequence[str]) -> Any:
+def format_option(names: Sequence[str]) -> Any:
     listed = f"{', '.join(names[:-1])} or {names[-1]}. Default: table."
 
     def checked(name: str | None) -> str | None:
@@ -40,8 +40,8 @@ def _format_option(names: Sequence[str]) -> Any:
     return typer.Option(metavar="NAME", help=listed, autocompletion=one_of(names), callback=checked)
 
 
-Format = Annotated[str, _format_option(RESULT_FORMATS)]
-ModelFormat = Annotated[str, _format_option(MODEL_FORMATS)]
+Format = Annotated[str, format_option(RESULT_FORMATS)]
+ModelFormat = Annotated[str, format_option(MODEL_FORMATS)]
 Out = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Write the result here, in the format of its ending."),

@@ -11,6 +11,7 @@ from roughsql.data.codebooks import Categories, Codebook, Intervals
 from roughsql.data.table import DecisionTable
 from roughsql.data.universe import Universe
 from roughsql.engines.base import Engine
+from roughsql.model.condition import Cell, Interval
 from roughsql.model.feature import Column, Feature
 from roughsql.model.values import Value
 from roughsql_sql import codes as sql
@@ -38,6 +39,17 @@ class CodedTable:
     def names(self, attributes: Sequence[int]) -> list[str]:
         """The attributes' names, in the table's order."""
         return [self.books[each].feature.name for each in sorted(attributes)]
+
+    def cell(self, attribute: int, code: int) -> Cell:
+        """What the rows with this code hold: a value, an interval or NULL."""
+        book = self.books[attribute]
+        if book.nulls and code == book.size - 1:
+            return None
+        return book.values[code] if isinstance(book, Categories) else interval(book.cuts, code)
+
+
+def interval(cuts: Sequence[Value], code: int) -> Interval:
+    return Interval(cuts[code - 1] if code else None, cuts[code] if code < len(cuts) else None)
 
 
 def encode(

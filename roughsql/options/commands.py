@@ -7,7 +7,13 @@ from roughsql.options.mining import MiningOptions, ValidationOptions
 from roughsql.options.monitoring import MonitoringOptions
 from roughsql.options.output import AddedOptions, ExportOptions
 from roughsql.options.reading import ReadingOptions
-from roughsql.options.rough import RoughOptions
+from roughsql.options.rough import (
+    CutOptions,
+    ReductOptions,
+    RegionOptions,
+    RoughOptions,
+    UnknownOptions,
+)
 from roughsql.options.table import ColumnOptions, RowOptions
 
 SOURCE = (ReadingOptions, EngineOptions)
@@ -16,3 +22,6 @@ MINE = (MiningOptions, RoughOptions, Lem2Options, ValidationOptions, *TABLE, Int
 SHOW = (ExportOptions, AddedOptions)
 PREDICT = (AddedOptions, *SOURCE, IntoOptions)
 EVALUATE = (MonitoringOptions, RowOptions, *SOURCE)
+MEASURE = (RoughOptions, RegionOptions, UnknownOptions, *TABLE)
+REDUCT = (ReductOptions, RoughOptions, *TABLE)
+DISCRETIZE = (CutOptions, *TABLE)

@@ -5,14 +5,13 @@ from dataclasses import dataclass, fields
 from roughsql.errors import RoughsqlError
 from roughsql.options import Options, flag_of, option, require_choice
 from roughsql.options.mining import METHODS, MiningOptions
-from roughsql.options.rough import RoughOptions
+from roughsql.options.rough import RoughOptions, UnknownOptions
 
 _RULES = ("certain", "possible", "both")
-_UNKNOWN = ("value", "any")
 
 
 @dataclass(frozen=True)
-class Lem2Options:
+class Lem2Options(UnknownOptions):
     """LEM2"""
 
     rules: str = option(
@@ -22,13 +21,10 @@ class Lem2Options:
         "Which rules to find: certain, possible or both. Default: both.",
         _RULES,
     )
-    unknown: str = option(
-        "value", str, "NAME", "NULL is a value, or matches any. Default: value.", _UNKNOWN
-    )
 
     def __post_init__(self) -> None:
         require_choice("rules", self.rules, _RULES)
-        require_choice("unknown", self.unknown, _UNKNOWN)
+        super().__post_init__()
 
 
 _TAKEN_BY = {
@@ -51,8 +47,4 @@ def check_method(options: Options) -> None:
                 f"{flag_of(name)} has no meaning for --method {method}. "
                 f"Drop it, or use --method {' or '.join(methods)}."
             )
-    if options[Lem2Options].unknown == "any" and options[RoughOptions].beta < 1:
-        raise RoughsqlError(
-            "With --unknown any the classes overlap, and a precision below 1 is not defined. "
-            "Drop --precision or --unknown."
-        )
+    options[Lem2Options].check(options[RoughOptions])

@@ -7,22 +7,22 @@ from roughsql.options import Names, option, require_at_least, require_choice
 
 DISCRETIZERS = ("mdl", "power", "discern", "quantile", "width", "none")
 DEFAULT_BINS = 4
+_MAX_BINS = 10_000
+_UNKNOWN = ("value", "any")
 CRITERIA = ("positive", "power", "entropy")
 REGIONS = ("positive", "boundary", "lower", "upper", "negative")
 
 
 @dataclass(frozen=True)
-class RoughOptions:
-    """Rough sets"""
+class CutOptions:
+    """Cuts"""
 
-    precision: Any = option(
-        1,
-        str,
-        "B",
-        "A class is settled if this share of it agrees: above 0.5, up to 1. Default: 1.",
-    )
     discretize: str = option(
-        "mdl", str, "NAME", f"How numbers are cut: {', '.join(DISCRETIZERS)}. Default: mdl."
+        "mdl",
+        str,
+        "NAME",
+        f"How numbers are cut: {', '.join(DISCRETIZERS)}. Default: mdl.",
+        DISCRETIZERS,
     )
     bins: int | None = option(
         None, int, "N", f"Intervals for quantile and width. Default: {DEFAULT_BINS}."
@@ -36,6 +36,22 @@ class RoughOptions:
                 f"--bins is for quantile and width cuts, not for {self.discretize}. "
                 "Drop it, or choose one of those."
             )
+        if (self.bins or 0) > _MAX_BINS:
+            raise RoughsqlError(
+                f"--bins is at most {_MAX_BINS:,}. For a code a value, choose none."
+            )
+
+
+@dataclass(frozen=True)
+class RoughOptions(CutOptions):
+    """Rough sets"""
+
+    precision: Any = option(
+        1, str, "B", "The share that settles a class: above 0.5, and at most 1. Default: 1."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         if not Fraction(1, 2) < self.beta <= 1:
             raise RoughsqlError(
                 f"--precision must be above 0.5 and at most 1, such as 0.9, not {self.precision}."
@@ -57,7 +73,11 @@ class ReductOptions:
     """Reducts"""
 
     criterion: str = option(
-        "positive", str, "NAME", "What a reduct keeps: positive (region), power or entropy."
+        "positive",
+        str,
+        "NAME",
+        "What a reduct keeps: positive (region), power or entropy.",
+        CRITERIA,
     )
     epsilon: float = option(0.0, float, "SHARE", "Let a reduct lose this share of what it keeps.")
     force: Names = option((), list, "A,B", "Put these columns in every reduct.")
@@ -100,9 +120,15 @@ class RegionOptions:
     """Regions and classes"""
 
     region: str | None = option(
-        None, str, "NAME", "Give the rows of a region: positive, boundary, lower, upper, negative."
+        None,
+        str,
+        "NAME",
+        "Give the rows of a region: positive, boundary, lower, upper, negative.",
+        REGIONS,
     )
     for_: Any = option(None, str, "VALUE", "The decision whose region is meant.")
+    sql: bool = option(False, bool, "", "Give a query for the region's rows, as --format sql does.")
+    table: str | None = option(None, str, "NAME", "The table that this query reads.")
     classes: bool = option(False, bool, "", "List the equivalence classes.")
     matrix: bool = option(False, bool, "", "List a small table's discernibility matrix.")
 
@@ -111,7 +137,27 @@ class RegionOptions:
             require_choice("region", self.region, REGIONS)
         if self.for_ is None and self.region in REGIONS[2:]:
             raise RoughsqlError(f"--region {self.region} belongs to a decision. Give --for VALUE.")
-        if self.for_ is not None and self.region is None:
-            raise RoughsqlError("--for picks a decision's region. Give --region, such as lower.")
+        given = {"--for": self.for_ is not None, "SQL": self.sql, "--table": self.table}
+        if self.region is None and (stray := next(filter(given.get, given), None)):
+            raise RoughsqlError(f"{stray} is for the rows of a region. Name one with --region.")
         if (self.region is not None) + self.classes + self.matrix > 1:
             raise RoughsqlError("Give only one of --region, --classes and --matrix.")
+
+
+@dataclass(frozen=True)
+class UnknownOptions:
+    """Missing values"""
+
+    unknown: str = option(
+        "value", str, "NAME", "NULL is a value, or matches any. Default: value.", _UNKNOWN
+    )
+
+    def __post_init__(self) -> None:
+        require_choice("unknown", self.unknown, _UNKNOWN)
+
+    def check(self, rough: RoughOptions) -> None:
+        if self.unknown == "any" and rough.beta < 1:
+            raise RoughsqlError(
+                "With --unknown any the classes overlap, and a precision below 1 is not defined. "
+                "Drop --precision or --unknown."
+            )

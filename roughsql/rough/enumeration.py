@@ -28,8 +28,8 @@ class Listing(NamedTuple):
     """Reducts, shortest first. `stopped` names the limit that cut the search short, if one did."""
 
     reducts: list[list[int]]
-    stopped: str | None
-    tries: int
+    stopped: str | None = None
+    tries: int = 0
 
 
 def all_reducts(judge: Judge, forced: Sequence[int], limit: int, tries: int | None) -> Listing:

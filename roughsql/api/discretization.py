@@ -1,0 +1,50 @@
+"""`discretize`: cuts for a table's numbers and dates."""
+
+from typing import Any
+
+from roughsql.api.mining import note_left_out
+from roughsql.api.tables import open_table
+from roughsql.data.codebooks import Intervals
+from roughsql.data.regions import discretized_query
+from roughsql.data.writing import file_options, write_rows
+from roughsql.errors import RoughsqlError
+from roughsql.export.cuts import Cuts
+from roughsql.export.measures import Subject
+from roughsql.export.words import cell_words
+from roughsql.files import PathLike
+from roughsql.notes import progress
+from roughsql.options import Options, commands, require_choice
+from roughsql.options.rough import DISCRETIZERS, RoughOptions
+from roughsql.rough.coding import codebooks
+
+
+def discretize(
+    source: Any,
+    target: str,
+    *,
+    method: str | None = None,
+    out: PathLike | None = None,
+    **options: Any,
+) -> Cuts:
+    """Cut each ordered column by `method`: mdl, power, discern, quantile, width or none.
+
+    `out` gets the source's rows, with an interval in place of each value of a cut column.
+    """
+    if method is not None:
+        require_choice("method", method, DISCRETIZERS)
+        if options.setdefault("discretize", method) != method:
+            raise RoughsqlError("--method and --discretize mean the same here. Give one.")
+    given = Options(options, RoughOptions, *commands.TABLE)
+    if out is not None:
+        file_options(out)
+    with open_table(source, target, given, out) as table:
+        books, left_out = codebooks(table, given, only_cuts=True)
+        cut = [book for book in books if isinstance(book, Intervals)]
+        if out is not None:
+            progress.step("Writing", 0.4, 1.0)
+            query = discretized_query(table, cut, cell_words)
+            write_rows(table.engine, query, out, table.source.files)
+    cuts = {book.feature.name: book.cuts for book in cut}
+    subject = Subject.of(table, list(cuts), cuts, left_out)
+    note_left_out(subject.left_out)
+    return Cuts(subject, given[RoughOptions].discretize, table.source.files)

@@ -1,0 +1,27 @@
+"""What the rough-set commands start from."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from roughsql.data.readers import open_source
+from roughsql.data.table import DecisionTable, decision_table
+from roughsql.data.target import check_classes, find_target
+from roughsql.files import PathLike, check_output
+from roughsql.notes import progress
+from roughsql.options import Options
+
+
+@contextmanager
+def open_table(
+    source: Any, target: str, options: Options, out: PathLike | None = None
+) -> Iterator[DecisionTable]:
+    """A source as a decision table, once it is known that `out` may be written."""
+    progress.step("Reading", 0.0, 0.1)
+    with open_source(source, options) as opened:
+        if out is not None:
+            check_output(out, opened.files)
+        table = decision_table(opened, find_target(opened, target), options)
+        check_classes(table.target, dict(zip(table.labels, table.counts, strict=True)))
+        progress.step("Coding the values", 0.1, 0.4)
+        yield table

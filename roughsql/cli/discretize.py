@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import roughsql
+from roughsql.cli.completion import one_of
+from roughsql.cli.parameters import Format, Source, Target, with_options
+from roughsql.cli.running import emit
+from roughsql.options import commands
+from roughsql.options.rough import DISCRETIZERS
+
+Method = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help=f"{', '.join(DISCRETIZERS)}. Default: mdl. The same as --discretize.",
+        autocompletion=one_of(DISCRETIZERS),
+    ),
+]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Write the discretized rows as Parquet, CSV or JSON."),
+]
+
+
+@with_options(*commands.DISCRETIZE)
+def discretize(
+    source: Source,
+    target: Target,
+    method: Method = None,
+    format: Format = "table",
+    out: Out = None,
+    **options: Any,
+) -> None:
+    """Cut numbers and dates into intervals.
+
+    \b
+    Examples:
+      roughsql discretize orders.parquet --target returned
+      roughsql discretize cuts.csv --target d --method power --format json
+      roughsql discretize orders.parquet --target returned --method quantile --out binned.csv
+    """
+    emit(roughsql.discretize(source, target, method=method, out=out, **options), format)

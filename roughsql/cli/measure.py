@@ -1,0 +1,46 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import roughsql
+from roughsql.cli.parameters import Source, Target, format_option, with_options
+from roughsql.cli.running import emit, print_out
+from roughsql.options import Options, commands
+from roughsql.options.formats import RESULT_FORMATS
+
+Format = Annotated[str | None, format_option((*RESULT_FORMATS, "sql"))]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Write the result, or a region's rows or SQL, here."),
+]
+
+
+@with_options(*commands.MEASURE)
+def measure(
+    source: Source, target: Target, format: Format = None, out: Out = None, **options: Any
+) -> None:
+    """Measure dependency, approximations, the core and significance.
+
+    \b
+    Examples:
+      roughsql measure pneumonia.csv --target diagnosis
+      roughsql measure weather.csv --target play --columns windy --precision 0.75 --classes
+      roughsql measure orders.parquet --target returned --region boundary --out unclear.csv
+      roughsql measure orders.parquet --target returned --region lower --for yes --format sql
+    """
+    from roughsql.api.measuring import region_rows
+    from roughsql.cli.rows import printed_rows
+
+    if format == "sql":
+        options["sql"] = True
+    given = Options(options, *commands.MEASURE)
+    if "region" not in options:
+        emit(roughsql.measure(source, target, **options), format or "table", out)
+    elif out is not None:
+        roughsql.measure(source, target, out=out, **options)
+    elif "sql" in options:
+        print_out([roughsql.measure(source, target, **options), "\n"])
+    else:
+        with region_rows(source, target, given) as (opened, query):
+            print_out(printed_rows(opened.engine, query, format))

@@ -1,0 +1,22 @@
+from typing import Any
+
+import roughsql
+from roughsql.cli.parameters import Format, Out, Source, Target, with_options
+from roughsql.cli.running import emit
+from roughsql.options import commands
+
+
+@with_options(*commands.REDUCT)
+def reduct(
+    source: Source, target: Target, format: Format = "table", out: Out = None, **options: Any
+) -> None:
+    """Find the fewest columns that tell the target as well as all do.
+
+    \b
+    Examples:
+      roughsql reduct pneumonia.csv --target diagnosis
+      roughsql reduct pneumonia.csv --target diagnosis --all --format json
+      roughsql reduct orders.parquet --target returned --noise-proof
+      roughsql reduct orders.parquet --target returned --importance 50
+    """
+    emit(roughsql.reduct(source, target, **options), format, out)

@@ -1,0 +1,51 @@
+"""The result of `discretize`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from roughsql.export.blocks import Block, Paragraph, Table
+from roughsql.export.measures import Subject
+from roughsql.export.result import Result
+from roughsql.export.words import value_words
+from roughsql.model.values import Value
+from roughsql.notes import count_of
+
+_CUTS_SHOWN = 20
+
+
+@dataclass(frozen=True, repr=False)
+class Cuts(Result):
+    subject: Subject
+    method: str
+    inputs: Sequence[str]
+
+    @property
+    def cuts(self) -> dict[str, list[Value]]:
+        """Each ordered column's cuts, rising. A value on a cut lies in the interval above it."""
+        return self.subject.cuts
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"method": self.method, **self.subject.to_dict()}
+
+    def records(self) -> list[dict[str, Any]]:
+        """A record for each cut, and one with no cut for a column that has none."""
+        pairs = self.cuts.items()
+        return [{"column": name, "cut": cut} for name, cuts in pairs for cut in cuts or (None,)]
+
+    def blocks(self) -> Iterator[Block]:
+        count = count_of(sum(map(len, self.cuts.values())), "cut")
+        yield self.subject.title(f"{count} by {self.method}")
+        yield from self.subject.remarks(uncut=False)
+        if not self.cuts:
+            yield Paragraph("No column of numbers or dates is cut.")
+            return
+        rows = [[name, f"{len(cuts) + 1:,}", _listed(cuts)] for name, cuts in self.cuts.items()]
+        yield Table(["Column", "Intervals", "Cuts"], rows, "<><")
+        if any(len(cuts) > _CUTS_SHOWN for cuts in self.cuts.values()):
+            yield Paragraph("--format csv or json gives every cut.")
+
+
+def _listed(cuts: list[Value]) -> str:
+    more = f" and {len(cuts) - _CUTS_SHOWN:,} more" * (len(cuts) > _CUTS_SHOWN)
+    return ", ".join(map(value_words, cuts[:_CUTS_SHOWN])) + more or "none"

@@ -1,0 +1,86 @@
+"""A table's approximations and regions, and the measures that follow from them."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from roughsql.data.universe import Classes, Universe
+from roughsql.errors import RoughsqlError
+from roughsql.measures import Cells, settled
+from roughsql.rough.core import removals
+
+
+class Quality(NamedTuple):
+    """How well some attributes' classes tell the decision."""
+
+    classes: int
+    dependency: float
+    decision_power: float
+    certainty: float
+    entropy: float
+
+
+@dataclass(frozen=True)
+class Approximated:
+    """Rows in the positive region, and in each decision's lower and upper approximation.
+
+    `losses` has an entry for each core attribute: the rows by which the positive region shrinks
+    without it. `quality`, of all attributes and of each `alone`, needs classes that do not overlap.
+    """
+
+    positive: int
+    lower: list[int]
+    upper: list[int]
+    losses: dict[int, int]
+    quality: Quality | None = None
+    alone: list[Quality] | None = None
+
+
+def approximate(universe: Universe, beta: Fraction) -> Approximated:
+    table = universe.handy()
+    cells = table.cells(table.attributes)
+    lower, upper = cells.approximations(beta, table.decisions)
+    return Approximated(
+        positive=int(lower.sum()),
+        lower=lower.tolist(),
+        upper=upper.tolist(),
+        losses={each.attribute: each.lost - each.gained for each in removals(table, beta)},
+        quality=quality(cells, beta),
+        alone=[quality(table.cells([each]), beta) for each in table.attributes],
+    )
+
+
+def quality(cells: Cells, beta: Fraction) -> Quality:
+    rows = cells.total
+    return Quality(
+        classes=int(cells.times.sum()),
+        dependency=(rows - cells.boundary_rows(beta)) / rows,
+        decision_power=(rows - cells.impurity()) / rows,
+        certainty=cells.certainty(),
+        entropy=cells.bits() / rows,
+    )
+
+
+def listed_classes(universe: Universe, count: int, most: int, flag: str) -> Classes:
+    if count > most:
+        raise RoughsqlError(
+            f"The table has {count:,} equivalence classes, and {flag} lists at most {most:,}. "
+            "Choose fewer columns with --columns, or fewer rows with --where."
+        )
+    return universe.classes(universe.attributes)
+
+
+def discernibility(classes: Classes, beta: Fraction) -> dict[tuple[int, int], list[int]]:
+    """For each two classes that lie in different regions, the attributes that tell them apart.
+
+    The regions are each decision's lower approximation and the boundary (Skowron and Rauszer).
+    """
+    region = np.where(settled(classes.counts, beta), classes.counts.argmax(axis=1), -1).tolist()
+    return {
+        (one, other): np.flatnonzero(classes.codes[one] != classes.codes[other]).tolist()
+        for one, other in combinations(range(len(region)), 2)
+        if region[one] != region[other]
+    }
