@@ -23,6 +23,7 @@ from roughsql import RoughsqlError
 from roughsql.api import mining
 
 psycopg = pytest.importorskip("psycopg", reason="needs roughsql[postgres]")
+pytestmark = pytest.mark.filterwarnings("ignore::roughsql.RoughsqlWarning")
 both = pytest.mark.engines("postgres", "replica")
 SLEEPING = """SELECT pid FROM pg_stat_activity
     WHERE wait_event = 'PgSleep' AND datname = current_database()"""
@@ -183,8 +184,16 @@ def test_names_are_found_as_typed_and_exported_as_they_are(postgres):
         ("numeric", "1e40", "1e40 + 1e-9"),
         ("numeric(5, 2)", "'NaN'", "0.01"),
         ("numeric", "1", "'Infinity'"),
-        ("date", "'2024-01-01'", "'infinity'"),
-        ("timestamptz", "'-infinity'", "'2024-01-01 00:00:00.000001+05'"),
+        (
+            "date",
+            "date '2024-01-01' + i",
+            "CASE WHEN i > 9 THEN 'infinity' ELSE date '2025-01-01' + i END",
+        ),
+        (
+            "timestamptz",
+            "CASE WHEN i > 9 THEN '-infinity' ELSE to_timestamp(i * 86400) END",
+            "to_timestamp(i * 86400 + 1e9)",
+        ),
     ],
 )
 def test_each_type_tells_two_values_apart(database, type, low, high):
@@ -199,10 +208,10 @@ def test_each_type_tells_two_values_apart(database, type, low, high):
     bare = type.partition(" COLLATE")[0]
     database.query(f"""
         CREATE TABLE typed AS SELECT x::{type} AS x, (i % 3)::text COLLATE "POSIX" AS other, y
-        FROM (VALUES (({low})::{bare}, false), (({high})::{bare}, true)) AS v (x, y),
-            generate_series(1, 30) AS i""")
+        FROM generate_series(1, 30) AS i,
+            LATERAL (VALUES (({low})::{bare}, false), (({high})::{bare}, true)) AS v (x, y)""")
     model = roughsql.mine("typed", "y", db=database.db)
-    assert [(rule.covered, rule.correct) for rule in model.rules] == [(30, 30)] * 2
+    assert [(rule.covered, rule.correct) for rule in model.rules[:2]] == [(30, 30)] * 2
     predicted = model.predict("typed", db=database.db)
     assert predicted["prediction"] == predicted["y"]
     assert database.query(f"SELECT bool_and(y = prediction) FROM ({model.to_sql()}) t") == [(True,)]

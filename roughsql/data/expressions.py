@@ -65,6 +65,8 @@ def feature_value(feature: Feature, dialect: str, nan_as_null: bool = True) -> e
         value = names.cast(value, column.type)
     if column.type == "timestamptz":
         value = _local_time(feature, dialect, value)
+    elif column.type in TIMES and dialect == "sqlite" and not column.cleaning:
+        value = dates.from_iso(dialect, value, column.type)
     if feature.part:
         return dates.part(dialect, value, feature.part)
     if nan_as_null and column.type in ("float", "real"):

@@ -144,9 +144,9 @@ class RuleFacts:
 class Rules(Sequence[RuleFacts], Tabular):
     """A model's rules, in order."""
 
-    def __init__(self, model: RuleSet) -> None:
+    def __init__(self, model: RuleSet, dialect: str | None = None) -> None:
         self._model = model
-        self._sql = RuleSql(model)
+        self._sql = RuleSql(model, dialect)
 
     def __len__(self) -> int:
         return len(self._model.rules)

@@ -9,12 +9,11 @@ from roughsql.engines.base import parse_source
 from roughsql.errors import RoughsqlError
 from roughsql.model.rules import RuleSet
 from roughsql.options import require_choice
-from roughsql.options.output import AddedOptions, ExportOptions
+from roughsql.options.output import DIALECTS, AddedOptions, ExportOptions
 from roughsql.scoring.assign import Output, Rows, as_case, assign
 from roughsql.scoring.predict import prediction, refuse_shadowing
 from roughsql_sql import names
-
-DIALECTS = ("duckdb", "postgres", "spark", "sqlite", "snowflake", "bigquery", "trino")
+from roughsql_sql.exporting import exported
 
 
 def select_sql(
@@ -28,14 +27,14 @@ def select_sql(
     refuse_shadowing(added, kept or known)
     keep: list[exp.Expr] = [names.column(name) for name in kept] or [exp.Star()]
     rows = Rows(_source(model, export, dialect), Scope.of_source(model.features, dialect), dialect)
-    return assign(model, rows, keep, added).sql(dialect, pretty=True, max_text_width=100)
+    return exported(assign(model, rows, keep, added), dialect, export.names)
 
 
 def case_sql(model: RuleSet, export: ExportOptions) -> str:
     """The prediction as a bare expression."""
     dialect = _dialect(model, export)
     chosen = as_case(model, Scope.of_source(model.features, dialect), prediction(model))
-    return chosen.sql(dialect, pretty=True, max_text_width=100)
+    return exported(chosen, dialect, export.names)
 
 
 def _dialect(model: RuleSet, export: ExportOptions) -> str:

@@ -15,11 +15,11 @@ _DIALECT = "duckdb"
 class RuleSql:
     """The SQL texts of one model's rules, for DuckDB. Each condition is rendered once."""
 
-    def __init__(self, model: RuleSet) -> None:
+    def __init__(self, model: RuleSet, dialect: str | None = None) -> None:
         self._model = model
         # A user's own SQL stays as they wrote it.
         is_own = any(each.column.sql for each in model.features)
-        self._dialect = model.source.dialect if is_own else _DIALECT
+        self._dialect = dialect or (model.source.dialect if is_own else _DIALECT)
         self._scope = Scope.of_source(model.features, self._dialect, as_seen=True)
         self._alone = cache(self._render)
         self._term = cache(lambda condition: self._any_of([condition]))

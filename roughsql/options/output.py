@@ -1,6 +1,9 @@
 from dataclasses import dataclass
 
-from roughsql.options import Names, option, require_at_least
+from roughsql.options import Names, option, require_at_least, require_choice
+
+DIALECTS = ("duckdb", "postgres", "spark", "sqlite", "snowflake", "bigquery", "trino")
+_CASES = ("exact", "lower", "upper")
 
 
 @dataclass(frozen=True)
@@ -20,10 +23,16 @@ class ExportOptions:
     table: str | None = option(
         None, str, "NAME", "The table that the SQL reads, or a dbt {{ ref('name') }}."
     )
-    dialect: str | None = option(None, str, "NAME", "The SQL's dialect. Default: the source's.")
+    dialect: str | None = option(
+        None, str, "NAME", f"{', '.join(DIALECTS)}. Default: the source's.", DIALECTS
+    )
+    names: str = option(
+        "exact", str, "CASE", "Columns' names in SQL: exact, lower, or upper for Snowflake.", _CASES
+    )
     top: int | None = option(
         None, int, "N", "Print the first N rules. Default: all, or 10 if there are over 50."
     )
 
     def __post_init__(self) -> None:
         require_at_least(self, 1, "top")
+        require_choice("names", self.names, _CASES)

@@ -1,12 +1,13 @@
 """Dates from text, and their parts, in each dialect. No form follows the connection's zone."""
 
 import re
+from collections.abc import Sequence
 
 from sqlglot import exp
 
-from roughsql_sql.forms import local_time
-from roughsql_sql.names import cast, named, number, ref, string
-from roughsql_sql.nodes import call, case, select
+from roughsql_sql.forms import exact_text, local_time
+from roughsql_sql.names import cast, column, named, number, ref, string
+from roughsql_sql.nodes import any_of, call, case, is_null, select
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTHS = (
@@ -117,6 +118,29 @@ def days(
     times = select([named(time, "t0")], rows, where)
     hours = [each(this=part(dialect, ref("t0"), "hour")) for each in (exp.Min, exp.Max) if timed]
     return select([cast(ref("t0"), "date"), *hours], times, group=1)
+
+
+def shapes(
+    dialect: str, rows: exp.Expr, names: Sequence[str], missing: Sequence[str], first: int
+) -> exp.Select:
+    """The first rows' texts with 9 for each digit, or x where they cannot be dates.
+
+    No value leaves the engine in this way.
+    """
+    words = "|".join(f"{month[:3].lower()}[a-z]*" for month in MONTHS)
+    dated = string(f"^([-+9 ,.:/tz]|utc|[ap]m|{words})*9([-+9 ,.:/tz]|utc|[ap]m)*$")
+    texts = (exp.Trim(this=exact_text(dialect, column(name))) for name in names)
+    head = select([named(text, f"t{index}") for index, text in enumerate(texts)], rows)
+    columns = []
+    for index in range(len(names)):
+        text = ref(f"t{index}")
+        shape = call("TRANSLATE", text, string("012345678"), string("9" * 9))
+        absent = exp.In(this=exp.Lower(this=text), expressions=list(map(string, missing)))
+        fits = exp.RegexpLike(this=exp.Lower(this=shape), expression=dated)
+        columns.append(
+            case([(any_of([is_null(text), absent]), exp.Null()), (fits, shape)], string("x"))
+        )
+    return select(columns, head.limit(first, copy=False), group=len(columns))
 
 
 def _counted_part(dialect: str, time: exp.Expr, name: str) -> exp.Expr:

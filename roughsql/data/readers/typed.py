@@ -1,6 +1,5 @@
 """Sources that declare their types. Only dates that are kept as text are read anew."""
 
-import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -15,6 +14,7 @@ from roughsql.data.source import Source
 from roughsql.engines.duck import DuckDB
 from roughsql.model.feature import TIMES, Column
 from roughsql.options.engine import EngineOptions
+from roughsql_sql import dates as dates_sql
 from roughsql_sql import names, nodes, texts
 
 _PEEKED_ROWS = 100
@@ -61,11 +61,14 @@ def _dated(source: Source, candidates: Sequence[str]) -> list[str]:
     """The columns whose first texts are dates."""
     if not candidates:
         return []
-    rows = source.engine.run(texts.as_texts(source.relation.node, candidates).limit(_PEEKED_ROWS))
+    query = dates_sql.shapes(
+        source.engine.dialect, source.relation.node, candidates, MISSING, _PEEKED_ROWS
+    )
+    rows = source.engine.run(query)
     dated = []
     for name, column in zip(candidates, zip(*rows, strict=True), strict=False):
-        values = {each.strip() for each in column if each and each.strip().lower() not in MISSING}
-        if values and all(dates.is_dated(re.sub(r"\d", "9", each[:40])) for each in values):
+        shapes = set(column) - {None}
+        if shapes and all(map(dates.is_dated, shapes)):
             dated.append(name)
     return dated
 
