@@ -103,12 +103,12 @@ class Intervals:
     def _cuts_as_text(self) -> tuple[list[str], exp.DataType]:
         """Cuts that split alike, in a type that compares exactly with the feature's own."""
         if self.feature.type not in ("integer", "decimal"):
-            return list(map(str, self.cuts)), exp.DataType(this=names.SQL_TYPES[self.feature.type])
+            return list(map(str, self.cuts)), sql.cut_type(self.feature.type)
         cuts = [Decimal(str(cut)) for cut in self.cuts]
         if self.feature.type == "integer":
             cuts = [cut.to_integral_value(ROUND_CEILING) for cut in cuts]
         scale = max(0, *(-int(cut.as_tuple().exponent) for cut in cuts))
-        return [f"{cut:f}" for cut in cuts], sql.decimal_type(scale)
+        return [f"{cut:f}" for cut in cuts], sql.cut_type("decimal", scale)
 
 
 Codebook = Categories | Intervals

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from sqlglot import exp
 
 from roughsql_sql.forms import exact_text, melt, position
-from roughsql_sql.names import Value, attribute, cast, literal, named, number, ref
+from roughsql_sql.names import SQL_TYPES, Value, attribute, cast, literal, named, number, ref
 from roughsql_sql.nodes import (
     call,
     case,
@@ -151,6 +151,8 @@ def looked_up(
     return query
 
 
-def decimal_type(scale: int) -> exp.DataType:
+def cut_type(type: str, scale: int = 0) -> exp.DataType:
+    if type != "decimal":
+        return exp.DataType(this=SQL_TYPES[type])
     digits = [exp.DataTypeParam(this=number(each)) for each in (38, scale)]
     return exp.DataType(this=exp.DType.DECIMAL, expressions=digits)
