@@ -16,8 +16,6 @@ from roughsql.data.target import check_classes, find_target
 from roughsql.export.facts import Rules, to_plain
 from roughsql.files import PathLike, check_output
 from roughsql.miners.policy import choose_policy
-from roughsql.miners.rulelist.leakage import GIVEN_AWAY, leaks_in
-from roughsql.model.rules import RuleSet
 from roughsql.notes import note, progress, warn
 from roughsql.options import Options, commands
 from roughsql.options.into import IntoOptions
@@ -49,8 +47,6 @@ def mine(source: Any, target: str, *, out: PathLike | None = None, **options: An
         policy = choose_policy(table, mining)
         split, held = hold_out(table, given[ValidationOptions], by_default=mining.method == "list")
         found = fit(split, policy, given, held)
-        if mining.method != "list" and _may_leak(found):
-            found = replace(found, leaks=leaks_in(table, found.features))
         if given[ValidationOptions].folds:
             found = replace(found, folds=cross_validate(table, policy, given))
         if given[ValidationOptions].tradeoff:
@@ -69,12 +65,6 @@ def mine(source: Any, target: str, *, out: PathLike | None = None, **options: An
     if out is not None:
         model.save(out)
     return model
-
-
-def _may_leak(model: RuleSet) -> bool:
-    """Rules that found a leak would be nearly always right, so others need no further scan."""
-    correct = sum(model.correct(rule.decision, rule.distribution) for rule in model.rules)
-    return bool(model.features) and correct >= GIVEN_AWAY**2 * model.rows
 
 
 def note_left_out(left_out: dict[str, str]) -> None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sqlglot import exp
 
 from roughsql.engines.base import Engine
+from roughsql.engines.duck import DuckDB
 from roughsql.model.values import text_of
 from roughsql_sql import lookups as sql
 
@@ -17,6 +18,8 @@ Typed = tuple[Sequence[Any], str]
 
 
 def upload_numbers(engine: Engine, columns: Mapping[str, NDArray[Any]]) -> exp.Expr:
+    if isinstance(engine, DuckDB):  # it reads NumPy's arrays, which saves importing pyarrow
+        return engine.upload({name: np.array(each, np.int64) for name, each in columns.items()})
     return _upload(engine, {name: _numbers(each, np.int64) for name, each in columns.items()})
 
 

@@ -85,5 +85,7 @@ def _accuracy(model: RuleSet) -> Paragraph:
     text = f"Accuracy {percent(correct / model.rows)}, against a baseline of {percent(baseline)}."
     if model.holdout and (held := sum(model.holdout.distribution.values())):
         usual = max(model.holdout.distribution.values()) / held
-        text += f" Held out: {percent(model.holdout.correct / held)}, against {percent(usual)}."
+        text += (
+            f" Held out: {percent((model.holdout.correct or 0) / held)}, against {percent(usual)}."
+        )
     return Paragraph(text)

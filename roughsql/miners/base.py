@@ -7,6 +7,7 @@ from typing import Any
 from roughsql.data.table import DecisionTable
 from roughsql.miners.policy import Policy
 from roughsql.model.evidence import Alike
+from roughsql.model.feature import Feature
 from roughsql.model.rules import Rule
 from roughsql.options import Options
 
@@ -25,6 +26,8 @@ class Found:
     parts: dict[str, Any] = field(default_factory=dict)
     # Conditions that may select the same rows as the rules' own, to be checked on all rows.
     lookalikes: Sequence[Alike] = ()
+    # Those that the rules test, if the miner knows them.
+    features: tuple[Feature, ...] = ()
 
 
 Miner = Callable[[DecisionTable, Policy, Options], Found]

@@ -17,6 +17,9 @@ from roughsql.model.values import Frozen, Value, text_of
 # Rows by the text of their label. A label with no rows is absent.
 Distribution = dict[str, int]
 
+# No condition of these methods lists several values.
+_ONE_VALUE_EACH = ("peel", "tree", "id3", "reduct", "lem2")
+
 
 class Counts(Frozen, frozen=True, gc=False):
     covered: int
@@ -79,7 +82,7 @@ class Holdout(Frozen, frozen=True):
 
     chosen: str
     distribution: Distribution = {}
-    correct: int = 0
+    correct: int | None = None
 
 
 class Round(Frozen, frozen=True):
@@ -145,6 +148,8 @@ class RuleSet(Frozen, frozen=True, dict=True):
 
     @cached_property
     def size(self) -> int:
+        if self.method in _ONE_VALUE_EACH and not self.edited:
+            return sum(map(len, map(attrgetter("conditions"), self.proper)))
         uses = Counter(_all_conditions(self.proper))
         return sum(each.size * count for each, count in uses.items())
 

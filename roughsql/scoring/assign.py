@@ -18,7 +18,7 @@ from roughsql.scoring.trie import Coding, Trie, codings_of
 from roughsql_sql import codes, frontier, names, scoring, walks
 
 # Beyond this many comparisons, joins are quicker than a CASE, and the SQL is shorter.
-CASE_COMPARISONS = 1000
+CASE_COMPARISONS = 500
 # A bare expression has no joins to turn to.
 MAX_COMPARISONS = 100_000
 _LISTED_VALUES = 64
@@ -55,7 +55,9 @@ def assign(
 
 
 def is_long(model: RuleSet) -> bool:
-    return model.method != "list" and model.comparisons > CASE_COMPARISONS
+    # A vote's CASE has each test three times.
+    repeats = 1 if model.ordered else 3
+    return model.method != "list" and model.comparisons * repeats > CASE_COMPARISONS
 
 
 def matching(model: RuleSet, rows: Rows, keep: Sequence[exp.Expr]) -> exp.Select | None:

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from roughsql.data.table import DecisionTable
 from roughsql.miners.policy import Policy
-from roughsql.model.rules import RuleSet, conditions_of
+from roughsql.model.rules import Rule, RuleSet, conditions_of
 from roughsql.model.values import text_of
 from roughsql.scoring.recount import Tally, tally, with_counts
 
@@ -18,8 +18,9 @@ def complete(model: RuleSet, table: DecisionTable, policy: Policy) -> RuleSet:
     if model.focus is not None and (lifted := _with_lift(model, counted)) is not model:
         model, counted = lifted, tally(lifted, table, alone=True)
     if not model.ordered and (left := counted.training(-1)):
-        last = replace(model.rules[-1], decision=policy.decide(left, last=True))
-        model = replace(model, rules=(*model.rules[:-1], replace(last, fallback=False, basis={})))
+        decision = policy.decide(left, last=True)
+        last = Rule((), decision, alone=model.counts(decision, model.distribution))
+        model = replace(model, rules=(*model.rules[:-1], last))
     return with_counts(model, counted, [text_of(label) for label in model.labels])
 
 

@@ -24,7 +24,7 @@ def fit(table: DecisionTable, policy: Policy, options: Options, held: str | None
     mining = options[MiningOptions]
     found = miner_for(mining.method)(training_part(table), policy, options)
     model = replace(
-        as_model(mining.method, table, found.rules, policy),
+        as_model(mining.method, table, found.rules, policy, found.features),
         holdout=None if held is None else Holdout(held),
         left_out=table.candidates.left_out | found.left_out,
         **found.parts,
@@ -39,7 +39,13 @@ def fit(table: DecisionTable, policy: Policy, options: Options, held: str | None
     return model if held is None else with_counts(model, tally(model, table), _keys(model))
 
 
-def as_model(method: str, table: DecisionTable, rules: Sequence[Rule], policy: Policy) -> RuleSet:
+def as_model(
+    method: str,
+    table: DecisionTable,
+    rules: Sequence[Rule],
+    policy: Policy,
+    features: tuple[Feature, ...] = (),
+) -> RuleSet:
     counts = zip(table.labels, table.counts, strict=True)
     return RuleSet(
         method=method,
@@ -47,7 +53,7 @@ def as_model(method: str, table: DecisionTable, rules: Sequence[Rule], policy: P
         labels=table.labels,
         distribution={text_of(label): count for label, count in counts if count},
         source=table.source.origin,
-        features=used_features(table.features, rules),
+        features=features or used_features(table.features, rules),
         rules=tuple(rules),
         focus=policy.focus,
         undecided=table.undecided,

@@ -29,8 +29,9 @@ def survey(table: DecisionTable, features: Sequence[Feature]) -> tuple[Feature, 
     The first rows mostly show every value, and in a warehouse checking that costs less than
     grouping all rows.
     """
-    listed = [each for each in features if not each.ordered and each.type not in ("float", "real")]
-    others = [each for each in features if each not in listed]
+    unknown = [each for each in features if each.seen is None]
+    listed = [each for each in unknown if not each.ordered and each.type not in ("float", "real")]
+    others = [each for each in unknown if each not in listed]
     dialect = table.engine.dialect
     first = _FIRST_ROWS if table.size > _FIRST_ROWS and dialect != "duckdb" else None
     values = _values(table, listed, first)
@@ -45,7 +46,7 @@ def survey(table: DecisionTable, features: Sequence[Feature]) -> tuple[Feature, 
     gaps = [next(counts) for _ in others]
     for each, with_nans, nulls in zip(others, gaps, counts, strict=True):
         values[each] = Seen(nulls=with_nans > 0, nans=with_nans > nulls)
-    return tuple(replace(each, seen=values[each]) for each in features)
+    return tuple(replace(each, seen=each.seen or values[each]) for each in features)
 
 
 def _values(

@@ -133,14 +133,15 @@ def moved(rows: exp.Expr, moves: exp.Expr, words: int) -> exp.Select:
 
 
 def near_rivals(
-    dialect: str, rows: exp.Expr, blocks: Sequence[Sequence[int]], weighted: bool
+    dialect: str, rows: exp.Expr, blocks: Sequence[Sequence[int]], grouped: bool, weighted: bool
 ) -> exp.Query:
     """The rows that agree, under some block's masks, with a row of another decision."""
     columns = [ref("g"), *(ref(f"x{i}") for i in range(len(blocks[0])))]
     whole: exp.Query | None = None
     for masks in blocks:
         key = [masked(ref(f"x{i}"), number(mask)) for i, mask in enumerate(masks)]
-        mixed = in_mixed_classes(dialect, rows, [ref("g"), *key], [*columns, ref("y"), ref("w")])
+        key += [ref("g")] * grouped
+        mixed = in_mixed_classes(dialect, rows, key, [*columns, ref("y"), ref("w")])
         part = projected(mixed, columns, weighted)
         whole = part if whole is None else exp.Union(this=whole, expression=part, distinct=True)
     assert whole is not None

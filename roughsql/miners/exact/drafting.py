@@ -11,14 +11,16 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from roughsql.data.codebooks import Intervals, histograms_of
+from roughsql.data.codebooks import Categories, Codebook, Intervals, histograms_of
 from roughsql.data.table import DecisionTable
 from roughsql.data.universe import Classes
 from roughsql.errors import RoughsqlError
 from roughsql.measures import Counts, Mask, reaches, sizes
 from roughsql.miners.base import Found
 from roughsql.miners.policy import Policy
-from roughsql.model.condition import Cell, Interval
+from roughsql.miners.rulelist.leakage import leaks_in
+from roughsql.model.condition import Cell, Condition, Interval
+from roughsql.model.feature import Feature, Seen
 from roughsql.model.rules import Counts as RuleCounts
 from roughsql.model.rules import Distribution, Rule, conditions_of
 from roughsql.model.tree import Path
@@ -28,6 +30,11 @@ from roughsql.options.mining import MiningOptions
 from roughsql.options.rough import RoughOptions
 from roughsql.rough.coding import coded_table
 
+# The share of each class, on average, that a leaking column decides at the very least.
+_SUSPECT = 0.75
+# Up to this many values, a feature lists those that it held.
+_SEEN = 64
+
 
 class Drafting:
     """A coded table, and how rules are made on it. With a focus, its decisions are no and yes."""
@@ -36,6 +43,7 @@ class Drafting:
         self, table: DecisionTable, policy: Policy, options: Options, keep: bool = False
     ) -> None:
         """`keep` stores the coded rows, for a miner that reads them more than once."""
+        self._table = table
         self.focused = policy.focus is not None
         if policy.focus is not None:
             table = table.one_against_rest(policy.focus)
@@ -46,9 +54,11 @@ class Drafting:
         self.keys = [text_of(label) for label in table.labels]
         self._policy = policy
         self._deciding = Policy(table.labels) if self.focused else policy
-        books = self.coded.books
+        self._cut_by_decision = options[RoughOptions].discretize not in ("quantile", "width")
+        self._cleared: set[str] = set()
+        self._made: list[Condition] = []
         # Rules share their conditions and distributions: a million of them stay small.
-        self.branch = cache(lambda attribute, code: books[attribute].conditions(code))
+        self.branch = cache(self._branch)
         self.cell = cache(self._cell)
         self._outcome = cache(self._decide)
 
@@ -101,16 +111,44 @@ class Drafting:
             wanted &= ~reaches(counts[:, 0], sizes(counts), usual)
         return wanted
 
+    def clear_of_leakage(self, attribute: int, counts: Counts) -> None:
+        """Note an attribute whose classes in the whole table show that it is no leak."""
+        recall = (counts / np.maximum(self.counts, 1)).max(axis=1).sum()
+        is_fine = isinstance(self.coded.books[attribute], Categories) or self._cut_by_decision
+        if is_fine and recall < _SUSPECT * np.count_nonzero(self.counts):
+            self._cleared.add(self.coded.books[attribute].feature.name)
+
     def found(self, rules: Sequence[Rule], **parts: Any) -> Found:
-        conditions = conditions_of(rules) if self.coded.cuts else ()
-        tested = {name for each in conditions for name in each.features}
-        cuts = {name: each for name, each in self.coded.cuts.items() if name in tested}
-        parts |= {"cuts": cuts, "histograms": histograms_of(self.coded.books, tested)}
+        features = self._tested(rules, every_branch=parts.get("disjoint", False))
+        tested = {each.name for each in features}
+        suspects = [each for each in features if each.name not in self._cleared]
+        parts |= {
+            "cuts": {name: each for name, each in self.coded.cuts.items() if name in tested},
+            "histograms": histograms_of(self.coded.books, tested),
+            "leaks": leaks_in(self._table, suspects) if suspects else (),
+        }
         self.coded.universe.engine.drop(self.coded.universe.rows)
         if self._policy.focus is not None:  # they are counted afterwards, by the real labels
             focus, rest = self._policy.focus, self._policy.decide({}, last=True)
             rules = [*(replace(rule, decision=focus) for rule in rules[:-1]), Rule((), rest)]
-        return Found(rules, not self.focused, self.coded.left_out, parts)
+        return Found(rules, not self.focused, self.coded.left_out, parts, features=features)
+
+    def _tested(self, rules: Sequence[Rule], every_branch: bool) -> tuple[Feature, ...]:
+        """The rules' features, with the values that they hold if the codebooks list them all."""
+        limits = self.limits
+        is_cut_short = limits.max_rules or limits.max_conditions or limits.min_support > 1
+        if every_branch and not is_cut_short and not self.focused:
+            conditions = self._made  # which saves going through the rules
+        else:
+            conditions = conditions_of(rules)
+        names = {name for each in conditions for name in each.features}
+        books = [book for book in self.coded.books if book.feature.name in names]
+        return tuple(book.feature if self._table.side else _with_seen(book) for book in books)
+
+    def _branch(self, attribute: int, code: int) -> Path:
+        branch = self.coded.books[attribute].conditions(code)
+        self._made += branch
+        return branch
 
     def _outcomes(self, counts: Counts) -> list[Any]:
         """The rules' decisions, distributions and own counts, one iterator for each."""
@@ -129,3 +167,10 @@ class Drafting:
             cell: Cell = ends.get("=")
             return cell
         return Interval(ends.get(">="), ends.get("<"))
+
+
+def _with_seen(book: Codebook) -> Feature:
+    feature = book.feature
+    if isinstance(book, Categories) and feature.type == "text" and book.size <= _SEEN:
+        return replace(feature, seen=Seen(tuple(book.values), book.nulls))
+    return feature

@@ -139,7 +139,9 @@ class Frontier:
             blocks = [self.mask(attributes[start::count]) for start in range(count)]
             masks = [(self.mask(attributes) - block).tolist() for block in blocks if block.any()]
             engine, weighted = self.universe.engine, found.universe.weighted
-            query = sql.near_rivals(engine.dialect, found.rows, masks, weighted)
+            query = sql.near_rivals(
+                engine.dialect, found.rows, masks, len(self.counts) > 1, weighted
+            )
             rows = engine.materialize(query)
             [(height,)] = engine.run(row_total(rows))
             if found is not self:
@@ -167,7 +169,7 @@ class Frontier:
         return self.universe.sizes[attribute] or 0
 
     def _lane_bits(self, attributes: Sequence[int]) -> int:
-        """Enough for any count. A power of two is quicker, if no attribute then overflows a word."""
+        """Enough for any count. A power of two is quicker, unless a word then overflows."""
         bits = int(self.counts.max()).bit_length()
         rounded = 1 << (bits - 1).bit_length()
         lost = (

@@ -1,5 +1,6 @@
 """The multivariate tree's test: the generalization of a node's core (Shao, Qiu and Sun)."""
 
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ class Generalization(NamedTuple):
 
     branches: list[Path]
     counts: Counts
+    mask: Numbers
     keys: Numbers
     leaf: Numbers
     has_other: bool
@@ -30,25 +32,32 @@ class Generalizer:
         self._rivals: Frontier | None = None
 
     def where_possible(
-        self, nodes: Frontier, varying: list[int], tests: Tests, tree: Growth
+        self, nodes: Frontier, varying: list[int], splits: Mapping[int, Split], tree: Growth
     ) -> Tests:
-        """The tests, with a generalization for each node whose core has a settled class."""
-        found = self._cores(nodes, varying)
-        if not found:
-            return tests
-        groups = np.array(sorted(found))
-        masks = np.array([nodes.mask(found[node]) for node in groups.tolist()])
-        classes = nodes.classes(groups, masks)
-        parts = np.split(np.arange(len(classes.owner)), np.searchsorted(classes.owner, groups[1:]))
+        """A generalization for each node whose core has a settled class, and else its split."""
         chosen = {}
-        for node, part in zip(groups.tolist(), parts, strict=True):
-            test = self._generalize(nodes, found[node], classes.take(part))
+        for node, core, classes in self._core_classes(nodes, varying):
+            test = self._generalize(nodes, core, classes)
             if test and self._is_allowed(node, test, tree):
                 chosen[node] = test
-                tests.moves.masks[node] = nodes.mask(found[node])
         if any(test.has_other for test in chosen.values()):
             self._forget_rivals()  # without the core's attributes, other rows are rivals
-        return _replaced(tests, chosen)
+        is_plain = np.ones(len(nodes.counts), bool)
+        is_plain[list(chosen)] = False
+        rest = {each: split.take(is_plain[split.owner]) for each, split in splits.items()}
+        return _extended(Tests.by_attribute(nodes, rest, self._draft), chosen)
+
+    def _core_classes(
+        self, nodes: Frontier, varying: list[int]
+    ) -> Iterator[tuple[int, list[int], Split]]:
+        if found := self._cores(nodes, varying):
+            groups = np.array(sorted(found))
+            masks = np.array([nodes.mask(found[node]) for node in groups.tolist()])
+            classes = nodes.classes(groups, masks)
+            ends = np.searchsorted(classes.owner, groups[1:])
+            parts = np.split(np.arange(len(classes.owner)), ends)
+            for node, part in zip(groups.tolist(), parts, strict=True):
+                yield node, found[node], classes.take(part)
 
     def advance(self, moves: Moves, counts: Counts) -> None:
         if self._rivals and self._rivals.height:
@@ -90,7 +99,12 @@ class Generalizer:
             branches.append((among(features, [tuples[each] for each in order]).negated(),))
             counts.append(classes.counts[~is_settled].sum(axis=0))
         return Generalization(
-            list(branches), np.array(counts), classes.codes[order], leaf, has_other
+            list(branches),
+            np.array(counts),
+            nodes.mask(core),
+            classes.codes[order],
+            leaf,
+            has_other,
         )
 
     def _is_allowed(self, node: int, test: Generalization, tree: Growth) -> bool:
@@ -98,19 +112,17 @@ class Generalizer:
         return bool(tree.fits(np.full(len(lengths), node), lengths, test.counts).all())
 
 
-def _replaced(tests: Tests, chosen: dict[int, Generalization]) -> Tests:
-    """Tests by one attribute, with some nodes' replaced."""
-    kept = np.flatnonzero(~np.isin(tests.owner, list(chosen)))
-    branches = [tests.branches[each] for each in kept.tolist()]
-    owners, counts = [tests.owner[kept]], [tests.counts[kept]]
-    moves = [(tests.owner[kept], tests.moves.keys[kept], np.arange(len(kept)))]
-    other = np.full(len(tests.moves.other), LEAVE)
+def _extended(tests: Tests, chosen: Mapping[int, Generalization]) -> Tests:
+    """The tests of the other nodes, and these."""
+    branches, owners, counts = list(tests.branches), [tests.owner], [tests.counts]
+    moves = [(tests.moves.owner, tests.moves.keys, tests.moves.child)]
+    masks, other = tests.moves.masks.copy(), tests.moves.other.copy()
     for node, test in chosen.items():
         moves.append((np.full(len(test.leaf), node), test.keys, len(branches) + test.leaf))
         branches += test.branches
         owners.append(np.full(len(test.branches), node))
         counts.append(test.counts)
-        other[node] = len(branches) - 1 if test.has_other else LEAVE
+        masks[node], other[node] = test.mask, len(branches) - 1 if test.has_other else LEAVE
     owner, keys, child = map(np.concatenate, zip(*moves, strict=True))
-    moved = Moves(owner, keys, child, tests.moves.masks, other)
+    moved = Moves(owner, keys, child, masks, other)
     return Tests(np.concatenate(owners), branches, np.concatenate(counts), moved)

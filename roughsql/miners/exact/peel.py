@@ -61,6 +61,8 @@ def _best_addition(boundary: Frontier, peeled: "Peeled") -> Partition | None:
     unused = [each for each in boundary.fields if each not in peeled.attributes]
     leader: tuple[int, float, int, Split] | None = None
     for attribute, split in boundary.splits(unused):
+        if not peeled.attributes:
+            peeled.draft.clear_of_leakage(attribute, split.counts)
         if len(split.counts) == len(boundary.counts):
             continue
         rows, power = positive_rows(split.counts, peeled.draft.beta), decision_power(split.counts)

@@ -56,9 +56,11 @@ def _grow(draft: Drafting, criterion: Criterion, generalizer: Generalizer | None
     while varying:
         done = 0.7 - 0.4 * nodes.counts.sum() / draft.counts.sum()
         progress.step(f"Growing level {tree.depth + 1}", done, done)
-        tests, varying = _best_attributes(nodes, varying, criterion, tree)
+        splits, varying = _best_attributes(nodes, varying, criterion, tree)
         if generalizer:
-            tests = generalizer.where_possible(nodes, varying, tests, tree)
+            tests = generalizer.where_possible(nodes, varying, splits, tree)
+        else:
+            tests = Tests.by_attribute(nodes, splits, draft)
         moves, counts = tree.split(tests)
         if not len(counts):
             break
@@ -71,12 +73,14 @@ def _grow(draft: Drafting, criterion: Criterion, generalizer: Generalizer | None
 
 def _best_attributes(
     nodes: Frontier, candidates: list[int], criterion: Criterion, tree: Growth
-) -> tuple[Tests, list[int]]:
+) -> tuple[dict[int, Split], list[int]]:
     """Each node's best split by one attribute, and the attributes that vary in some node."""
     chosen = np.full(len(nodes.counts), -1)
     leading: list[NDArray[np.float64]] = []
     leaders: dict[int, Split] = {}
     for attribute, split in nodes.splits(candidates):
+        if not tree.depth:
+            tree.draft.clear_of_leakage(attribute, split.counts)
         varies = np.bincount(split.owner) > 1
         if not varies.any():
             continue
@@ -87,7 +91,7 @@ def _best_attributes(
         leading = [np.where(wins, *pair) for pair in zip(scores, leading, strict=True)]
         leaders[attribute] = split.take(np.flatnonzero(wins[split.owner]))
     won = {each: split.take(chosen[split.owner] == each) for each, split in leaders.items()}
-    return Tests.by_attribute(nodes, won, tree.draft), list(leaders)
+    return won, list(leaders)
 
 
 def _beats(
