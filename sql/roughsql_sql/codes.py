@@ -152,7 +152,9 @@ def looked_up(
 
 
 def cut_type(type: str, scale: int = 0) -> exp.DataType:
-    if type != "decimal":
-        return exp.DataType(this=SQL_TYPES[type])
+    return decimal_type(scale) if type == "decimal" else exp.DataType(this=SQL_TYPES[type])
+
+
+def decimal_type(scale: int) -> exp.DataType:
     digits = [exp.DataTypeParam(this=number(each)) for each in (38, scale)]
     return exp.DataType(this=exp.DType.DECIMAL, expressions=digits)
