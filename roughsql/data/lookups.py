@@ -12,6 +12,7 @@ from roughsql.engines.base import Engine
 from roughsql.engines.duck import DuckDB
 from roughsql.model.values import text_of
 from roughsql_sql import lookups as sql
+from roughsql_sql.codes import cut_type
 
 # A column's values, and their type.
 Typed = tuple[Sequence[Any], str]
@@ -32,7 +33,8 @@ def lookup_table(engine: Engine | None, dialect: str, columns: Mapping[str, Type
         if type in ("integer", "float", "real") and (array := _exact(values, type)) is not None:
             arrays[name] = array
         else:
-            arrays[name], types[name] = _texts(values), sql.type_for(type, _scale(values, type))
+            wide = "decimal" if type == "integer" else type  # these are beyond 64 bits
+            arrays[name], types[name] = _texts(values), cut_type(wide, _scale(values, type))
     return sql.typed(_upload(engine, arrays), list(arrays), types)
 
 

@@ -5,8 +5,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from roughsql_sql.codes import decimal_type
-from roughsql_sql.names import SQL_TYPES, cast, literal, named, ref
+from roughsql_sql.names import cast, literal, named, ref
 from roughsql_sql.nodes import everything, select, union_all
 
 # Snowflake takes no longer VALUES list.
@@ -41,13 +40,6 @@ def _values(dialect: str, rows: list[exp.Tuple], types: Mapping[str, str]) -> ex
         for inner, (name, type) in zip(own, types.items(), strict=True)
     ]
     return select(columns, exp.Values(expressions=rows, alias=alias))
-
-
-def type_for(type: str, scale: int) -> exp.DataType:
-    """What holds a value that was uploaded as text. Such integers are beyond 64 bits."""
-    if type in ("decimal", "integer"):
-        return decimal_type(scale)
-    return exp.DataType(this=SQL_TYPES[type])
 
 
 def typed(table: exp.Expr, names: Sequence[str], types: Mapping[str, exp.DataType]) -> exp.Select:
