@@ -20,7 +20,10 @@ Method = Annotated[
 ]
 Out = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Write the discretized rows as Parquet, CSV or JSON."),
+    typer.Option(
+        metavar="FILE",
+        help="Write the discretized rows as Parquet, CSV or JSON, or the cuts as HTML.",
+    ),
 ]
 
 

@@ -5,11 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from roughsql.export.blocks import Block, Paragraph, Table
+from roughsql.export.html import Page, page_of
+from roughsql.export.html.cuts import cut_charts
+from roughsql.export.html.palette import Palette
 from roughsql.export.measures import Subject
 from roughsql.export.result import Result
 from roughsql.export.words import value_words
+from roughsql.model.feature import Feature
+from roughsql.model.histogram import Histogram
+from roughsql.model.rules import Distribution
 from roughsql.model.values import Value
 from roughsql.notes import count_of
+from roughsql.scoring.gains import rarer_of_two
 
 _CUTS_SHOWN = 20
 
@@ -19,6 +26,9 @@ class Cuts(Result):
     subject: Subject
     method: str
     inputs: Sequence[str]
+    features: Sequence[Feature]
+    histograms: dict[str, Histogram]
+    distribution: Distribution
 
     @property
     def cuts(self) -> dict[str, list[Value]]:
@@ -32,6 +42,11 @@ class Cuts(Result):
         """A record for each cut, and one with no cut for a column that has none."""
         pairs = self.cuts.items()
         return [{"column": name, "cut": cut} for name, cuts in pairs for cut in cuts or (None,)]
+
+    def page(self) -> Page:
+        palette = Palette(self.distribution, rarer_of_two(self.distribution))
+        drawn = cut_charts(self.features, self.cuts, self.histograms, palette)
+        return page_of(self.blocks(), "discretized.html", palette=palette, **drawn)
 
     def blocks(self) -> Iterator[Block]:
         count = count_of(sum(map(len, self.cuts.values())), "cut")

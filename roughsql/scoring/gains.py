@@ -1,6 +1,7 @@
 """Gains curves: how many of a class's rows are reached by taking the most promising rules first."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,14 +11,20 @@ from roughsql.scoring.quality import class_keys, count_matrix, rule_probabilitie
 
 _POINTS = 200
 
+Label = TypeVar("Label")
 Curve = list[tuple[float, float]]
 
 
 def sought_label(model: RuleSet) -> Value | None:
     """The outcome that a model is about: its focus, or the rarer of two."""
-    if model.focus is not None or len(model.labels) != 2:
+    if model.focus is not None:
         return model.focus
-    return min(reversed(model.labels), key=lambda each: model.distribution.get(text_of(each), 0))
+    return rarer_of_two({each: model.distribution.get(text_of(each), 0) for each in model.labels})
+
+
+def rarer_of_two(counts: dict[Label, int]) -> Label | None:
+    """A tie goes to the later label, such as yes or 1."""
+    return min(reversed(counts), key=counts.__getitem__) if len(counts) == 2 else None
 
 
 def gains(ranking: RuleSet, counted: RuleSet, keys: Sequence[str]) -> dict[str, Curve]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, floor, log10
+from typing import Any
 
 from roughsql.export.html.palette import Palette, Slice
 from roughsql.export.words import value_words
@@ -11,7 +12,7 @@ from roughsql.model.histogram import Histogram, position, time_at
 from roughsql.model.values import Value
 from roughsql.notes import count_of
 
-MOST_COLUMNS = 48
+_MOST_COLUMNS = 48
 _CUTS_DRAWN = 200
 _CUTS_LISTED = 4
 # The share of the width that a letter takes on a phone.
@@ -36,12 +37,14 @@ def cut_charts(
     cuts: Mapping[str, Sequence[Value]],
     histograms: Mapping[str, Histogram],
     palette: Palette,
-) -> list[CutChart]:
+) -> dict[str, Any]:
+    """What cuts.html shows."""
     drawn = [each for each in features if each.name in histograms and cuts.get(each.name)]
-    return [
+    charts = [
         _chart(each, cuts[each.name], histograms[each.name], palette)
-        for each in drawn[:MOST_COLUMNS]
+        for each in drawn[:_MOST_COLUMNS]
     ]
+    return {"histograms": charts, "cut_columns": len(drawn)}
 
 
 def _chart(

@@ -74,8 +74,7 @@ def _context(mined: RuleSet, model: RuleSet, quality: Quality) -> dict[str, Any]
         "certainty": certainty_and_consistency(model) if model.disjoint else None,
         "curves": curves,
         "importance": importance(model),
-        "histograms": cut_charts(model.features, model.cuts, model.histograms, palette),
-        "cut_columns": sum(map(bool, model.cuts.values())),
+        **cut_charts(model.features, model.cuts, model.histograms, palette),
         "columns": list(_columns(model)),
         "case": case_sql(model, ExportOptions()) if fits_a_page else None,
     }
