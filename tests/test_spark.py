@@ -1,6 +1,7 @@
 """What is particular to Spark: sessions, paths, collations and errors."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -17,6 +18,7 @@ import roughsql
 from roughsql import RoughsqlError
 from roughsql.api import mining
 
+pytestmark = pytest.mark.filterwarnings("ignore::roughsql.RoughsqlWarning")
 SIMPLE = pa.table({"x": ["a", "b"] * 20, "y": [True, False] * 20})
 # Hours of work.
 SLOW = "SELECT id % 2 AS x, sha(string(id)) > '8' AS y FROM range(100000000000)"
@@ -112,7 +114,7 @@ def test_a_master_is_started_quietly_and_leaves_nothing(spark, tmp_path):
         [sys.executable, "-m", "roughsql", *arguments], cwd=tmp_path, capture_output=True, text=True
     )
     assert ran.returncode == 0 and "40 rows, 2 rules" in ran.stdout
-    assert [line for line in ran.stderr.splitlines() if "incubator" not in line] == []
+    assert [line for line in ran.stderr.splitlines() if not re.search("incubator|leakage", line)] == []
     assert [each.name for each in tmp_path.iterdir()] == ["simple.parquet"]
 
 

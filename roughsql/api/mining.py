@@ -54,7 +54,7 @@ def mine(source: Any, target: str, *, out: PathLike | None = None, **options: An
         progress.step("Noting the values seen", 0.9, 1.0)
         found = replace(found, features=survey(table, found.features), options=_recorded(given))
         if destination:
-            write_records(opened, destination, Rules(found).records())
+            write_records(opened, destination, Rules(found, opened.engine.dialect).records())
     note_left_out(found.left_out)
     for name in found.leaks:
         warn(

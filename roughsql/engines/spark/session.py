@@ -1,6 +1,7 @@
 """Starting or borrowing a SparkSession, and Spark's refusals as errors with a remedy."""
 
 import logging
+import os
 import re
 import signal
 import threading
@@ -41,7 +42,10 @@ def opened(options: EngineOptions) -> Iterator[SparkSession]:
             session = _remote(db)
             stack.callback(_stop, session)
         elif (session := SparkSession.getActiveSession()) is None:
-            session = _start(db if db.startswith("spark://") else db[len("spark:") :], options)
+            master = db if db.startswith("spark://") else db.removeprefix("spark:")
+            if master.startswith("local"):
+                stack.enter_context(_on_this_machine())
+            session = _start(master, options)
             stack.callback(_stop, session)
         yield session
 
@@ -78,6 +82,22 @@ def _start(master: str, options: EngineOptions) -> SparkSession:
             f"Could not start Spark on {master!r}: {_reason(error)} Check the master in --db, "
             "and that Java 17 or later is installed."
         ) from error
+
+
+@contextmanager
+def _on_this_machine() -> Iterator[None]:
+    """Keep Spark's processes on loopback, and take away the empty folder that it makes."""
+    warehouse = Path("spark-warehouse").absolute()
+    was_there, was_set = warehouse.exists(), "SPARK_LOCAL_IP" in os.environ
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    try:
+        yield
+    finally:
+        if not was_set:
+            del os.environ["SPARK_LOCAL_IP"]
+        if not was_there:
+            with suppress(OSError):
+                warehouse.rmdir()
 
 
 def local_settings() -> dict[str, str]:
