@@ -69,6 +69,8 @@ def inspect(source: Any, target: str | None = None, **options: Any) -> Inspectio
     """How a source is read: its first rows, each decision made, and each column's type and role."""
     given = Options(options, *commands.TABLE)
     with open_source(source, given) as opened:
+        decisions = [*opened.origin.decisions, *opened.remarks.values()]
+        opened.remarks.clear()
         nothing = Decision(Target("", "integer", ()), names.number(0))
         decision = find_target(opened, target) if target else nothing
         # What would stop a miner is shown instead.
@@ -85,7 +87,7 @@ def inspect(source: Any, target: str | None = None, **options: Any) -> Inspectio
     taken |= {each.name: "target" for each in table.target.columns}
     columns = list(_described(table, taken, left_out, leaks))
     origin, rows = opened.origin, table.size + table.undecided
-    return Inspection(origin.name, rows, columns, origin.decisions, first_rows, leaks, opened.files)
+    return Inspection(origin.name, rows, columns, decisions, first_rows, leaks, opened.files)
 
 
 def _described(

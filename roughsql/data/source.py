@@ -13,6 +13,7 @@ from roughsql.engines.base import Engine, Relation, parse_fault
 from roughsql.errors import EngineError, RoughsqlError, suggest
 from roughsql.model.feature import Column
 from roughsql.model.origin import Origin
+from roughsql.notes import warn
 from roughsql.options import Names
 from roughsql_sql import names, nodes, statements
 
@@ -36,6 +37,8 @@ class Source:
     files: tuple[str, ...] = ()
     # For each column that can be read in two ways, what the user must settle before using it.
     doubts: Mapping[str, str] = field(default_factory=dict)
+    # Warnings that are given, once, when a column is used.
+    remarks: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:
@@ -56,6 +59,8 @@ class Source:
         """A column whose values are about to be used."""
         if doubt := self.doubts.get(column.name):
             raise RoughsqlError(doubt)
+        if remark := self.remarks.pop(column.name, None):
+            warn(remark)
         return column
 
     def as_written(self, column: Column, typed: bool = True) -> exp.Expr:

@@ -38,12 +38,11 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Text:
-    """A file and its first rows. `skip` lines come before its table."""
+    """A file and its first rows."""
 
     file: Unpacked
     dialect: Dialect
     layout: Layout
-    skip: int
     body: Sequence[Row]
 
 
@@ -79,12 +78,10 @@ def read(
 def _look_at(job: Job, file: Unpacked, known: Dialect | None) -> Text:
     dialect, hinted = (known, False) if known else _find_dialect(job, file)
     head: list[Row] = []
-    ends = [0]
     with closing(_records(file, dialect)) as records:
         cells = 0
-        for row, line in islice(records, _HEAD_ROWS + (job.options.skip or 0)):
+        for row, _ in islice(records, _HEAD_ROWS + (job.options.skip or 0)):
             head.append([] if hinted and not head else row)
-            ends.append(line)
             cells += len(row)
             if cells > _HEAD_CELLS and len(head) > 30 + (job.options.skip or 0):
                 break
@@ -92,13 +89,16 @@ def _look_at(job: Job, file: Unpacked, known: Dialect | None) -> Text:
     if not known:
         job.decide(f"Fields are separated by {dialect.delimiter!r}.")
     body = [row for row in head[layout.start + bool(layout.written) :] if filled(row)]
-    return Text(file, dialect, layout, ends[layout.start], body)
+    return Text(file, dialect, layout, body)
 
 
 def _find_dialect(job: Job, file: Unpacked) -> tuple[Dialect, bool]:
     """The dialect that gives most rows the same width, and whether a first line names it."""
     with file.path.open(encoding="utf-8-sig", errors="replace") as text:
-        hint = re.fullmatch(r'"?sep=(.)"?\n', text.readline(10))
+        start = text.readline(10)
+    if "\0" in start:
+        raise not_text(file.name, "utf-8")
+    hint = re.fullmatch(r'"?sep=(.)"?\n', start)
     given = job.options.delimiter or (hint and hint[1])
     dialects = [Dialect(each, escape) for escape in '"\\' for each in given or _DELIMITERS]
     return max(dialects, key=lambda each: _agreement(file, each, job.options.skip or 0)), bool(hint)
@@ -159,11 +159,11 @@ def _options(parts: Sequence[Text]) -> dict[str, Any]:
         "quote": '"',
         "escape": first.dialect.escape,
         "comment": "",
-        "skip": first.skip,
+        "skip": first.layout.start,
         "header": bool(first.layout.written),
     }
     for part in parts:
-        same = (part.dialect, part.skip) == (first.dialect, first.skip)
+        same = (part.dialect, part.layout.start) == (first.dialect, first.layout.start)
         if not same or (part.layout.names != first.layout.names and not _is_plain(part)):
             raise RoughsqlError(
                 f"{part.file.name} is not laid out as {first.file.name} is. "
@@ -186,7 +186,7 @@ def _is_plain(text: Text) -> bool:
 
 def _by_header(options: dict[str, Any], text: Text) -> dict[str, Any]:
     """For exported SQL, which must not mix up the columns if the file is saved again."""
-    if not _is_plain(text) or "null_padding" in options:
+    if not _is_plain(text) or text.layout.start or "null_padding" in options:
         return options
     kept = {
         name: value for name, value in options.items() if name not in ("auto_detect", "columns")

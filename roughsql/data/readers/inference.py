@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from roughsql.data.expressions import column_value, is_number
-from roughsql.data.readers import dates, numbers
+from roughsql.data.readers import dates, numbers, remarks
 from roughsql.data.readers.job import Job
-from roughsql.data.readers.shapes import MISSING, TRUTHS, Reading, Shape, find_shapes
+from roughsql.data.readers.shapes import MISSING, TRUTHS, Reading, Shape, batches, find_shapes
 from roughsql.engines.base import Engine
 from roughsql.errors import RoughsqlError, suggest
 from roughsql.model.feature import NUMBERS, TIMES, Cleaning, Column
@@ -21,6 +21,7 @@ from roughsql_sql import texts
 
 # If no more than this share of its texts are something else, a column was meant as numbers.
 _STRAY_SHARE = 0.05
+_LABELS = 500
 KINDS = {
     **dict.fromkeys(NUMBERS, "number"),
     **dict.fromkeys(TIMES, "date"),
@@ -69,6 +70,7 @@ class Inference:
     rows: int
     commas: bool = True
     doubts: dict[str, str] = field(default_factory=dict)
+    remarks: dict[str, str] = field(default_factory=dict)
     # The decimal marks and the orders of dates that some column leaves no doubt about.
     conventions: set[str | None] = field(default_factory=set)
 
@@ -91,6 +93,8 @@ class Inference:
             if each.name in quoted and column.cleaning:
                 column = replace(column, cleaning=replace(column.cleaning, plain=False))
             columns.append(each if each.type == "other" else with_nulls(self.job, column))
+        unasked = [each for each in columns if each.name not in kinds]
+        self.remarks.update(remarks.numbered_days(self.engine, self.table, unasked))
         return columns
 
     def of_texts(self, names: Sequence[str], kinds: dict[str, str]) -> dict[str, Column]:
@@ -99,7 +103,16 @@ class Inference:
         for survey in surveys:
             if len(survey.best) == 1 and not survey.best[0].failures:
                 self.conventions.add(survey.best[0].convention)
-        return {survey.name: self._settle(survey) for survey in surveys}
+        columns = {survey.name: self._settle(survey) for survey in surveys}
+        labelled = [
+            each.name
+            for each in surveys
+            if columns[each.name].type == "text"
+            and 1 < sum(x.distinct for x in each.shapes) < _LABELS
+        ]
+        for batch in batches(labelled, self.rows):
+            self.remarks.update(remarks.respellings(self.engine, self.table, batch))
+        return columns
 
     def _long(self, names: Sequence[str]) -> set[str]:
         if not names:
@@ -154,6 +167,11 @@ class Inference:
         first = reading or best[0]
         is_number = first.type in NUMBERS
         if is_number and not survey.kind and not _are_amounts(survey, first):
+            if 0 < first.failures <= _STRAY_SHARE * survey.rows:
+                self.remarks[survey.name] = (
+                    f"{survey.name!r} is read as labels because of {first.example!r}. "
+                    "If that means a missing value, give it as --null."
+                )
             return self._as_text(survey)
         if first.failures:
             if survey.kind or is_number or 2 * first.failures < survey.rows:

@@ -140,7 +140,15 @@ def text_source(
     loaded = [nested.get(each.name, each) for each in loaded if each.name not in empty]
     columns = inference.of_file(loaded, quoted)
     origin = Origin(files.name, engine.dialect, kept, scan)
-    return Source(engine, sheet.relation, tuple(columns), origin, files.inputs, inference.doubts)
+    return Source(
+        engine,
+        sheet.relation,
+        tuple(columns),
+        origin,
+        files.inputs,
+        inference.doubts,
+        inference.remarks,
+    )
 
 
 def _count(job: Job, sheet: Sheet, test: exp.Expr) -> int:

@@ -16,8 +16,8 @@ MISSING = (
 )
 NOT_FINITE = ("nan", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity")
 TRUTHS = ("true", "false")
-# Up to this many cells, one query is quicker than one for each column.
-_MELTED_CELLS = 5_000_000
+_TALL = 200_000
+_MELTED_CELLS = 2_000_000
 _PEEKED_ROWS = 1000
 
 
@@ -57,16 +57,19 @@ def find_shapes(
     """Each column's shapes, the commonest first."""
     words = [*MISSING, *NOT_FINITE, *TRUTHS, *(each.lower() for each in nulls)]
     found: dict[str, list[Shape]] = {name: [] for name in names}
-    if names and rows * len(names) <= _MELTED_CELLS:
-        batches = [(names, True)]
-    else:
-        batches = [([name], _repeats(engine, table, name)) for name in names]
-    for batch, repeating in batches:
+    for batch in batches(names, rows):
+        repeating = rows <= _TALL or _repeats(engine, table, batch[0])
         for index, *facts in engine.run(texts.shapes(texts.values(table, batch, repeating), words)):
             found[batch[index]].append(Shape(*facts))
     for shapes in found.values():
         shapes.sort(key=lambda shape: (-shape.rows, shape.low))
     return found
+
+
+def batches(names: Sequence[str], rows: int) -> list[Sequence[str]]:
+    """The columns for each query: many of a short table, and one of a tall one."""
+    step = 1 if rows > _TALL else _MELTED_CELLS // max(1, rows)
+    return [names[start : start + step] for start in range(0, len(names), step)]
 
 
 def _repeats(engine: Engine, table: exp.Expr, name: str) -> bool:

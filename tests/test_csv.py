@@ -1,0 +1,309 @@
+"""However a CSV file was saved, it gives the clean table or an error that names the cause."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import zipfile
+
+import duckdb
+import pyarrow as pa
+import pytest
+from saved_tables import NAMES, ROWS, as_text, counted_rules, opened, read, saved
+
+import roughsql
+from roughsql import RoughsqlError, RoughsqlWarning
+from roughsql.data.readers import loading
+
+CLEAN = as_text()
+HEADER, *LINES = CLEAN.splitlines(keepends=True)
+TOTAL = f"Total,{sum(row[1] for row in ROWS):.2f},{sum(row[2] for row in ROWS)},,,\n"
+
+
+def inserted(text, at=100):
+    return HEADER + "".join(LINES[:at]) + text + "".join(LINES[at:])
+
+
+def european(price):
+    return f"{price:,}".translate(str.maketrans(",.", ".,"))
+
+
+def zipped(text):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        archive.writestr("inner.csv", text)
+    return out.getvalue()
+
+
+SAVINGS = {
+    "clean": CLEAN,
+    "semicolons": as_text(delimiter=";"),
+    "tabs": as_text(delimiter="\t"),
+    "pipes": as_text(delimiter="|"),
+    "all quoted": as_text(quoting=csv.QUOTE_ALL),
+    "crlf": as_text(lineterminator="\r\n"),
+    "cr": as_text(lineterminator="\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 50),
+    "no last line end": CLEAN.rstrip(),
+    "bom": "\ufeff" + CLEAN,
+    "sep line": "sep=;\n" + as_text(delimiter=";"),
+    "title": "Orders, 2023\n\n" + CLEAN,
+    "padded title": "Orders,,,,,\n,,,,,\nAs of:,2024-05-14,,,,\n" + CLEAN,
+    "title of two lines": '"Orders\nof 2023"\r\n\r\n' + as_text(lineterminator="\r\n"),
+    "comments": "# exported today\n# by me\n" + CLEAN,
+    "group names": "What,,,When,,\n" + CLEAN,
+    "blank rows": inserted("\n   \n,,,,,\n") + "\n,,,,,\n",
+    "footer": CLEAN + "\nSource: the shop, 2024\n(240 rows)\n",
+    "padded footer": CLEAN + "Source: the shop,,,,,\n",
+    "total": CLEAN + TOTAL,
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "trailing separator in rows": HEADER + "".join(LINES).replace("\n", ",\n"),
+    "spaces": as_text(names=[f" {x} " for x in NAMES], spell=dict.fromkeys(NAMES, " {} ".format)),
+    "other blanks": as_text(spell=dict.fromkeys(NAMES, "\xa0{}\t".format)),
+    "decimal commas": as_text(delimiter=";", spell={"price": lambda x: str(x).replace(".", ",")}),
+    "thousands": as_text(spell={"price": "{:,}".format}),
+    "thousands points": as_text(delimiter=";", spell={"price": european}),
+    "currency": as_text(spell={"price": lambda x: f"${x:,}" if x > 0 else f"(${-x:,})"}),
+    "units": as_text(spell={"items": "{} pcs".format, "price": "{}%".format}),
+    "exponents": as_text(spell={"price": "{:.7E}".format, "items": "{:+}".format}),
+    "day first": as_text(spell={"day": "{:%d/%m/%Y}".format}),
+    "month first": as_text(spell={"day": lambda x: f"{x.month}/{x.day}/{x:%y}"}),
+    "dotted dates": as_text(spell={"day": "{:%d.%m.%Y}".format}),
+    "month names": as_text(spell={"day": lambda x: f"{x:%d-%b-%Y}".upper()}),
+    "long month names": as_text(spell={"day": "{:%B %d, %Y}".format}),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+    "zip": zipped(CLEAN),
+}
+
+
+@pytest.mark.parametrize("way", SAVINGS)
+def test_a_saving_gives_the_clean_table(tmp_path, way):
+    assert read(saved(tmp_path, SAVINGS[way])) == (NAMES, ROWS)
+
+
+@pytest.mark.parametrize("way", ["clean", "total", "blank rows", "thousands points"])
+def test_a_file_kept_on_disk_gives_the_same_model(tmp_path, monkeypatch, way):
+    expected = roughsql.mine(saved(tmp_path, CLEAN, "a.csv"), "returned", holdout=0.3)
+    monkeypatch.setattr(loading, "IN_MEMORY_BYTES", 0)
+    found = roughsql.mine(saved(tmp_path, SAVINGS[way]), "returned", holdout=0.3)
+    assert counted_rules(found) == counted_rules(expected)
+
+
+@pytest.mark.parametrize(
+    "way", ["clean", "spaces", "thousands", "thousands points", "day first", "month names"]
+)
+def test_the_sql_runs_on_the_file_as_the_user_has_it(tmp_path, way):
+    path = saved(tmp_path, SAVINGS[way])
+    model = roughsql.mine(path, "returned")
+    assert {x.column for rule in model.rules for x in rule.conditions} == set(NAMES[:-1])
+    expected = model.predict(path)["rule"].to_pylist()
+    connection = duckdb.connect()
+    connection.execute(f"CREATE TABLE typed AS FROM '{path}'")
+    connection.execute(f"CREATE TABLE texts AS FROM read_csv('{path}', all_varchar = true)")
+    for table in (None, "typed", "texts"):
+        rules = connection.sql(model.to_sql(table)).select("rule").fetchall()
+        assert [rule for (rule,) in rules] == expected
+    for rule in model.rules:
+        counted = connection.sql(f"SELECT COUNT(*) FROM '{path}' WHERE {rule.segment}")
+        assert counted.fetchall() == [(rule.covered,)]
+        assert way != "clean" or "CAST" not in rule.where
+
+
+@pytest.mark.parametrize("way", ["title", "blank rows", "footer", "total"])
+def test_no_row_is_dropped_unannounced(tmp_path, cli, way):
+    ran = cli("mine", saved(tmp_path, SAVINGS[way]), "--target", "returned")
+    assert "Skipped" in ran.err or "Left out" in ran.err
+
+
+def column(tmp_path, cells, delimiter=",", **options):
+    quoted = (f'"{cell}"' if delimiter in cell else cell for cell in cells)
+    lines = (f"{cell}{delimiter}{'ab'[index % 2]}\n" for index, cell in enumerate(quoted))
+    path = saved(tmp_path, f"x{delimiter}y\n" + "".join(lines))
+    return [x for x, _ in read(path, **options)[1]]
+
+
+MANY = [str(number) for number in range(3000)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1", "?", "NA", " ", "", "#N/A", "2"], [1, None, None, None, None, None, 2]),
+        (["NA", "EU", "?", "None"], None),
+        (["yes", "no", "Y"], None),
+        (["TRUE", "false", "NA"], [True, False, None]),
+        (["007", "12", "0"], None),
+        (["#1", "#2"], None),
+        (["1_000", "0x1F"], None),
+        (["1", "2", "5more"], None),
+        (["36 months", "60 months"], None),
+        (["1.2.10", "1.2.11"], None),
+        (["10-19", "20-29"], None),
+        (["12:30", "13:45"], None),
+        (["9223372036854775807", "9007199254740993"], [2**63 - 1, 2**53 + 1]),
+        (["92233720368547758070", "1"], None),
+        (["-inf", "1.5", "Infinity"], [float("-inf"), 1.5, float("inf")]),
+        (["0,123", "1,234"], [0.123, 1.234]),
+        (["1,234", "999"], [1234, 999]),
+        (["1,23,456", "1"], [123456, 1]),
+        ([*MANY, "2.6"], [*range(3000), 2.6]),
+        ([*MANY, "007"], None),
+        ([*MANY, "NA"], [*range(3000), None]),
+        ([*[""] * 3000, "1"], [*[None] * 3000, 1]),
+    ],
+)
+def test_a_column_is_typed_by_all_of_its_rows(tmp_path, cells, expected):
+    found = column(tmp_path, cells)
+    assert found == (expected or cells)
+    assert type(found[-1]) is type((expected or cells)[-1])
+
+
+@pytest.mark.parametrize(
+    ("cells", "delimiter", "cause", "options", "expected"),
+    [
+        (["1,234", "2,500"], ",", "--decimal", {"decimal": ","}, 2.5),
+        (["987", "2.500"], ";", "--decimal", {"decimal": ","}, 2500),
+        (["01/02/2024", "03/04/2024"], ",", "--dates dmy", {"dates": "mdy"}, "2024-03-04"),
+        ([*MANY, "about 9"], ",", "'about 9'", {"null": "about 9"}, None),
+        ([*MANY, "C536"], ",", "--type x=text", {"type": "x=text"}, "C536"),
+        ([*(f"{x}.5" for x in MANY[:40]), *["1,5"] * 9], ";", "'1,5'", {"type": {"X": str}}, "1,5"),
+        (["2024-01-31"] * 3 + ["2024-02-30"], ",", "'2024-02-30'", {"null": "2024-02-30"}, None),
+        (["2024-01-31 10:00Z"] * 3 + ["2024-01-31 10:00"], ",", "offset", {"type": "x=text"}, ...),
+    ],
+)
+def test_what_is_ambiguous_names_its_option(tmp_path, cells, delimiter, cause, options, expected):
+    with pytest.raises(RoughsqlError, match=cause):
+        column(tmp_path, cells, delimiter)
+    assert roughsql.inspect(tmp_path / "table.csv").columns[0]["role"] == "unclear"
+    last = column(tmp_path, cells, delimiter, **options)[-1]
+    assert str(last) == str(cells[-1] if expected is ... else expected)
+
+
+def test_a_doubt_about_an_unused_column_stops_nothing(tmp_path):
+    path = saved(tmp_path, CLEAN + "pro,lots,1,2023-01-02,No,no\n")
+    assert roughsql.mine(path, "returned", exclude="price")["rows"] == len(ROWS) + 1
+
+
+def test_null_and_type_options(tmp_path):
+    assert column(tmp_path, ["-999.0", "2.5", "-999"], null=-999) == [None, 2.5, None]
+    assert column(tmp_path, ["-999", "2"], null=["-999"]) == [None, 2]
+    assert column(tmp_path, [" ?", "p", "n/a"], null="?") == [None, "p", "n/a"]
+    assert column(tmp_path, ["007", "8"], type="x=number") == [7, 8]
+    assert column(tmp_path, ["1", "0"], type="x=boolean") == [True, False]
+    assert str(column(tmp_path, ["20240131", "20240201"], type="x=date")[0]) == "2024-01-31"
+    with pytest.raises(RoughsqlError, match="no column 'z' for --type"):
+        column(tmp_path, ["1"], type="z=text")
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (["basic", "Basic", "pro"], "both 'Basic' and 'basic'"),
+        (["caf\xe9", "cafe\u0301"], r"cafe\\u0301"),
+        (["1", "2"] * 20 + ["two"], "because of 'two'"),
+    ],
+)
+def test_a_likely_slip_is_kept_and_pointed_out(tmp_path, cells, cause):
+    with pytest.warns(RoughsqlWarning, match=cause):
+        assert column(tmp_path, cells) == cells
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (CLEAN + "pro,1,2,2023-01-02,No,no,extra\n", "Line 242 .* 7 fields, not 6"),
+        (inserted("pro,1,2\n"), "Line 102 .* 3 fields, not 6.*--ragged"),
+        (inserted("# a remark\n"), "Line 102 .* 1 field, not 6"),
+        (CLEAN + "pro,17", "Line 242 .* 2 fields"),
+        (CLEAN + "pro", "Line 242 .* 1 field"),
+        (CLEAN + '"pro,1,2,2023-01-02,No,no\n', "line 242 .* never closed"),
+        (HEADER + "x" * 2_100_000 + ",1,2,3,4,5\n", "limit of 2,000,000 bytes"),
+        (",".join(map("c{}".format, range(5001))) + "\n", "5,001 columns, and the limit is 5,000"),
+        (HEADER.partition(",")[2] + "".join(LINES), "Line 2 .* 6 fields, not 5"),
+        (CLEAN.replace("pro", "pr\xf6").encode("cp1252"), "--encoding"),
+        (
+            (CLEAN + "".join(LINES) * 9 + "\xe9,1,2,2023-01-02,No,no\n").encode("cp1252"),
+            "--encoding",
+        ),
+        (CLEAN.encode("utf-16"), "--encoding"),
+        (CLEAN.encode("utf-16-le"), "--encoding"),
+        (gzip.compress(CLEAN.encode())[:-200], "Could not unpack"),
+        (SAVINGS["zstd"][:-200], "Could not unpack"),
+        ("", "is empty"),
+        ("\n \n", "no rows"),
+        (HEADER, "no rows"),
+    ],
+    ids=lambda value: str(value)[-20:],
+)
+def test_a_broken_file_gets_one_clear_error(tmp_path, content, cause):
+    with pytest.raises(RoughsqlError, match=cause):
+        roughsql.mine(saved(tmp_path, content), "returned")
+
+
+def test_options_cover_what_cannot_be_guessed(tmp_path):
+    assert read(saved(tmp_path, inserted("pro,1,2\n")), ragged=True)[1][100][2:4] == [2, None]
+    assert read(saved(tmp_path, as_text(delimiter="^")), delimiter="^") == (NAMES, ROWS)
+    assert read(saved(tmp_path, "a,b,c,d,e,f\n" + CLEAN), skip=1) == (NAMES, ROWS)
+    for encoding, word in [("cp1252", "€é"), ("latin-1", "é"), ("utf-16", "价"), ("gbk", "价")]:
+        path = saved(tmp_path, f"a,b\n{word},1\n".encode(encoding))
+        assert read(path, encoding=encoding) == (["a", "b"], [[word, 1]])
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "height"),
+    [
+        (as_text(names=None), [f"column{index}" for index in range(6)], len(ROWS)),
+        ("a,x\nb,y\na,y\nb,x\n", ["column0", "column1"], 4),
+        ("1,5;2,5\n3,5;4,5\n", ["column0", "column1"], 2),
+        ("name,town\nAnn,Ulm\nBob,Rom\n", ["name", "town"], 2),
+        ("land,2019,2020\nA,1,2\nB,3,5\n", ["land", "2019", "2020"], 2),
+        ("0,1,2,y\n.5,1,2,1\n.3,1,2,0\n", ["0", "1", "2", "y"], 2),
+        (",a\n0,x\n1,y\n", ["column0", "a"], 2),
+        (",,a,b\nx,0,p,1\ny,1,q,2\n", ["column0", "column1", "a", "b"], 2),
+        ("a,a,A,a_1\n1,2,3,4\n", ["a", "a_2", "A_3", "a_1"], 1),
+        ("rowid,file_row_number\n7,8\n9,1\n", ["rowid", "file_row_number"], 2),
+        ("name\nSmith\nLee; Ann\n", ["name"], 2),
+        ("name,age\nAnn Lee,1\nBob Lee,2\nCy Lee,\n", ["name", "age"], 3),
+        ("name,age\nAnn,1\nBob,2\nTotal,7\n", ["name", "age"], 3),
+        ('a,b\n"say \\"hi\\"",1\n"c",2\n', ["a", "b"], 2),
+        ('a,b\n5" nail,1\nc:\\,2\n', ["a", "b"], 2),
+        ("a,b\n#1,x\n#2,y\n", ["a", "b"], 2),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_the_header_is_told_from_the_rows(tmp_path, text, names, height):
+    found, rows = read(saved(tmp_path, text))
+    assert (found, len(rows)) == (names, height)
+
+
+def test_a_first_row_that_may_be_either_is_refused(tmp_path):
+    path = saved(tmp_path, "7,kind\n1,a\n2,a\n3,b\n4,b\n")
+    with pytest.raises(RoughsqlError, match="--header or --no-header"):
+        read(path)
+    assert read(path, header=True)[0] == ["7", "kind"]
+    assert len(read(path, no_header=True)[1]) == 5
+
+
+def test_many_files_are_matched_by_their_headers(tmp_path):
+    saved(tmp_path, "a,b\n1,x\n", "year=2023/one.csv")
+    saved(tmp_path, "b,a\ny,2.5\n", "year=2024/two.csv")
+    assert read(tmp_path) == (["a", "b", "year"], [[1, "x", 2023], [2.5, "y", 2024]])
+    assert read(tmp_path / "year=2023/one.csv")[0] == ["a", "b"]
+    saved(tmp_path, "a;b\n1;x\n", "year=2024/three.csv")
+    with pytest.raises(RoughsqlError, match="not laid out as"):
+        read(tmp_path / "*/*.csv")
+
+
+def test_inspect_shows_the_first_rows_and_each_decision(tmp_path):
+    path = saved(tmp_path, "Orders\n" + SAVINGS["thousands points"])
+    found = roughsql.inspect(path, "returned")
+    assert found["first_rows"][0] == dict(zip(NAMES, map(str, ROWS[0]), strict=True))
+    text = " ".join(found.render().split())
+    for said in ("Skipped 1 row", "separated by ';'", "',' is read as '.'", "weekday(day)"):
+        assert said in text
+    with opened(path) as source:
+        assert list(source.origin.decisions) == found["decisions"]
