@@ -11,6 +11,7 @@ from roughsql.export.frames import Tabular
 from roughsql.export.result import as_json
 from roughsql.export.segments import RuleSql
 from roughsql.export.words import rule_words
+from roughsql.model.bulk import in_bulk
 from roughsql.model.condition import Condition
 from roughsql.model.document import FORMAT, VERSION
 from roughsql.model.edits import Checksum, Checksums, rules_checksum
@@ -176,6 +177,7 @@ def to_plain(value: Any) -> Any:
     return msgspec.json.decode(msgspec.json.encode(value))
 
 
+@in_bulk()
 def to_document(model: RuleSet) -> dict[str, Any]:
     document: dict[str, Any] = msgspec.json.decode(b"".join(_document(model)))
     return document

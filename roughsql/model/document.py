@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from roughsql.errors import RoughsqlError
 from roughsql.files import PathLike
+from roughsql.model.bulk import in_bulk
 from roughsql.model.condition import Condition, Interval
 from roughsql.model.edits import Checksum, Checksums, accept_edits
 from roughsql.model.feature import NUMBERS
@@ -28,6 +29,7 @@ class _Texts(msgspec.Struct, gc=False):
     where: str = ""
 
 
+@in_bulk()
 def read_model(path: PathLike) -> RuleSet:
     try:
         data = Path(path).expanduser().read_bytes()

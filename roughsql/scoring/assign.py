@@ -13,6 +13,7 @@ from roughsql.data.expressions import Scope
 from roughsql.data.lookups import Typed, lookup_table
 from roughsql.engines.base import Engine
 from roughsql.errors import RoughsqlError
+from roughsql.model.bulk import in_bulk
 from roughsql.model.rules import RuleSet
 from roughsql.scoring.trie import Coding, Trie, codings_of
 from roughsql_sql import codes, frontier, names, scoring, walks
@@ -120,6 +121,7 @@ def _by_joins(
     return walks.in_order(rows.dialect, query, rows.source) if in_order else query
 
 
+@in_bulk()
 def _walk(
     model: RuleSet, codings: Sequence[Coding], rows: Rows, every: bool
 ) -> tuple[walks.Keyed, exp.Select]:

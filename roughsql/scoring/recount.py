@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from roughsql.data.expressions import Scope
 from roughsql.data.table import DecisionTable
+from roughsql.model.bulk import in_bulk
 from roughsql.model.rules import Distribution, Rule, RuleSet
 from roughsql.model.tree import enclosing
 from roughsql.model.values import plain, text_of
@@ -59,6 +60,7 @@ def tally(model: RuleSet, table: DecisionTable, alone: bool = False) -> Tally:
     return Tally(decided, held_out, matched if alone else None)
 
 
+@in_bulk()
 def _count(
     model: RuleSet,
     table: DecisionTable,
@@ -101,6 +103,7 @@ def _total(parts: Iterable[Counter[str]]) -> Counter[str]:
     return whole
 
 
+@in_bulk()
 def with_counts(model: RuleSet, counted: Tally, keys: Sequence[str]) -> RuleSet:
     """The model with a tally's counts. `keys` are the labels' texts, in order."""
     place = {key: index for index, key in enumerate(keys)}

@@ -73,16 +73,20 @@ def unpacked(rows: exp.Expr, fields: Mapping[int, Field], group: int) -> exp.Sel
 
 
 def lane_counts(
-    dialect: str, rows: exp.Expr, fields: Sequence[Field], bits: int, weighted: bool
+    dialect: str, rows: exp.Expr, sizes: Mapping[Field, int], bits: int, weighted: bool
 ) -> exp.Select:
-    """By group and decision, a number for each field: `bits` bits count each code's rows."""
-    weight = cast(ref("w") if weighted else number(1), "integer")
+    """By group and decision, a number for each field: `bits` bits count each code's rows.
+
+    Code 0 has the highest bits, because a shift to the right needs no check for overflow.
+    """
     sums = []
-    for place, field in enumerate(fields):
+    for place, (field, size) in enumerate(sizes.items()):
+        top: exp.Expr = cast(number(1 << bits * (size - 1)), "integer")
+        top = exp.Paren(this=exp.Mul(this=top, expression=ref("w"))) if weighted else top
         shift = _scaled(field, bits)
         if dialect != "duckdb":
             shift = exp.Cast(this=shift, to=exp.DataType(this=exp.DType.INT))
-        lanes = exp.Sum(this=exp.BitwiseLeftShift(this=weight, expression=shift))
+        lanes = exp.Sum(this=exp.BitwiseRightShift(this=top, expression=shift))
         sums.append(named(cast(lanes, "integer"), f"n{place}"))
     return select([ref("g"), ref("y"), *sums], rows, group=2)
 
@@ -109,6 +113,12 @@ def tested(rows: exp.Expr, tests: exp.Expr, words: int) -> exp.Select:
     return query
 
 
+def tested_alike(rows: exp.Expr, masks: Sequence[int], other: int) -> exp.Select:
+    """As `tested`, where all groups share their masks and `other`."""
+    keys = [named(masked(ref(f"x{i}"), number(mask)), f"k{i}") for i, mask in enumerate(masks)]
+    return select([exp.Star(), *keys, named(number(other), "other")], rows)
+
+
 def tested_classes(rows: exp.Expr, words: int, weighted: bool) -> exp.Select:
     """From `tested`: rows by group, masked words and decision."""
     return class_counts(rows, [ref("g"), *(ref(f"k{i}") for i in range(words))], weighted)
@@ -133,16 +143,33 @@ def moved(rows: exp.Expr, moves: exp.Expr, words: int) -> exp.Select:
 
 
 def near_rivals(
-    dialect: str, rows: exp.Expr, blocks: Sequence[Sequence[int]], grouped: bool, weighted: bool
+    dialect: str,
+    rows: exp.Expr,
+    blocks: Sequence[Sequence[int]],
+    decisions: int,
+    weighted: bool,
 ) -> exp.Query:
     """The rows that agree, under some block's masks, with a row of another decision."""
     columns = [ref("g"), *(ref(f"x{i}") for i in range(len(blocks[0])))]
     whole: exp.Query | None = None
     for masks in blocks:
-        key = [masked(ref(f"x{i}"), number(mask)) for i, mask in enumerate(masks)]
-        key += [ref("g")] * grouped
-        mixed = in_mixed_classes(dialect, rows, key, [*columns, ref("y"), ref("w")])
+        key = [ref("g"), *(masked(ref(f"x{i}"), number(mask)) for i, mask in enumerate(masks))]
+        if dialect == "duckdb" and decisions == 2:  # joins are three times as quick as grouping
+            no, yes = (select([exp.Star()], rows, ref("y").eq(each)) for each in (0, 1))
+            mixed = _sharing(rows, _sharing(no, yes, key), key)
+        else:
+            mixed = in_mixed_classes(dialect, rows, key, [*columns, ref("y"), ref("w")])
         part = projected(mixed, columns, weighted)
         whole = part if whole is None else exp.Union(this=whole, expression=part, distinct=True)
     assert whole is not None
     return whole
+
+
+def _sharing(rows: exp.Expr, others: exp.Expr, key: Sequence[exp.Expr]) -> exp.Select:
+    """The rows whose key is that of one of the others."""
+    parts = [named(part, f"k{place}") for place, part in enumerate(key)]
+    same = [exp.EQ(this=part.this, expression=ref(part.alias, "others")) for part in parts]
+    query = everything(rows)
+    keys = relation(select(parts, others), "others")
+    query.set("joins", [exp.Join(this=keys, kind="SEMI", on=all_of(same))])
+    return query

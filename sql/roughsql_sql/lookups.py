@@ -8,28 +8,44 @@ from sqlglot import exp
 from roughsql_sql.names import cast, literal, named, ref
 from roughsql_sql.nodes import everything, select, union_all
 
+Columns = Mapping[str, tuple[Sequence[Any], str]]
+
 # Snowflake takes no longer VALUES list.
 _ROWS_A_LIST = 16_000
 
 
-def listed(dialect: str, columns: Mapping[str, tuple[Sequence[Any], str]]) -> exp.Select:
+def listed(dialect: str, columns: Columns) -> exp.Select:
     """A query of these columns, each given as its values and their type.
 
     >>> listed("duckdb", {"n": ([1, 2], "integer"), "v": (["a", "b"], "text")}).sql("duckdb")
     "SELECT n AS n, v AS v FROM (VALUES (1, 'a'), (2, 'b')) AS t(n, v)"
     """
-    cells = []
-    for values, type in columns.values():
-        nodes = {value: literal(value, type) for value in set(values)}
-        cells.append([nodes[value] for value in values])
-    rows = [exp.Tuple(expressions=list(row)) for row in zip(*cells, strict=True)]
+    rows = _tuples(columns) if dialect == "bigquery" else _rendered(dialect, columns)
     types = {name: type for name, (_, type) in columns.items()}
     starts = range(0, len(rows), _ROWS_A_LIST)
     parts = [_values(dialect, rows[start : start + _ROWS_A_LIST], types) for start in starts]
     return parts[0] if len(parts) == 1 else everything(union_all(parts))
 
 
-def _values(dialect: str, rows: list[exp.Tuple], types: Mapping[str, str]) -> exp.Select:
+def _tuples(columns: Columns) -> list[exp.Expr]:
+    """sqlglot turns these into the array of structs that stands for VALUES in BigQuery."""
+    cells = [[literal(value, type) for value in values] for values, type in columns.values()]
+    return [exp.Tuple(expressions=list(row)) for row in zip(*cells, strict=True)]
+
+
+def _rendered(dialect: str, columns: Columns) -> list[exp.Expr]:
+    """A node for each row, from literals rendered once. One for each cell would take minutes."""
+    cells = []
+    for values, type in columns.values():
+        if type == "integer":
+            cells.append([str(int(value)) for value in values])
+        else:
+            texts = {value: literal(value, type).sql(dialect) for value in set(values)}
+            cells.append([texts[value] for value in values])
+    return [exp.Var(this="(" + ", ".join(row) + ")") for row in zip(*cells, strict=True)]
+
+
+def _values(dialect: str, rows: list[exp.Expr], types: Mapping[str, str]) -> exp.Select:
     # SQLite names the columns itself.
     own = [f"column{i}" for i in range(1, len(types) + 1)] if dialect == "sqlite" else list(types)
     headings = [] if dialect == "sqlite" else [exp.to_identifier(name) for name in own]

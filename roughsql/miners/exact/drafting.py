@@ -169,6 +169,10 @@ class Drafting:
         return Interval(ends.get(">="), ends.get("<"))
 
 
+def picked(paths: Sequence[Path], places: NDArray[Any]) -> list[Path]:
+    return list(map(paths.__getitem__, places.tolist()))
+
+
 def _with_seen(book: Codebook) -> Feature:
     feature = book.feature
     if isinstance(book, Categories) and feature.type == "text" and book.size <= _SEEN:

@@ -119,12 +119,15 @@ class Frontier:
         listed = (moves.child != LEAVE) | (moves.other[moves.owner] != LEAVE)
         keys = {f"k{place}": word for place, word in enumerate(moves.keys[listed].T)}
         steps = {"g": moves.owner[listed], "child": moves.child[listed], **keys}
-        groups = np.flatnonzero(np.bincount(steps["g"], minlength=len(self.counts)))
-        tests = self._tests(groups, moves.masks[groups], moves.other[groups])
-        lookup = upload_numbers(engine, steps)
-        query = sql.moved(sql.tested(self.rows, tests, self.words), lookup, self.words)
-        rows = engine.materialize(query)
-        for table in (tests, lookup, self.rows):
+        tables = [upload_numbers(engine, steps), self.rows]
+        if (moves.masks == moves.masks[0]).all() and (moves.other == LEAVE).all():
+            tested = sql.tested_alike(self.rows, moves.masks[0].tolist(), LEAVE)
+        else:
+            groups = np.flatnonzero(np.bincount(steps["g"], minlength=len(self.counts)))
+            tables.append(self._tests(groups, moves.masks[groups], moves.other[groups]))
+            tested = sql.tested(self.rows, tables[-1], self.words)
+        rows = engine.materialize(sql.moved(tested, tables[0], self.words))
+        for table in tables:
             engine.drop(table)
         return replace(self, rows=rows, counts=counts)
 
@@ -140,7 +143,7 @@ class Frontier:
             masks = [(self.mask(attributes) - block).tolist() for block in blocks if block.any()]
             engine, weighted = self.universe.engine, found.universe.weighted
             query = sql.near_rivals(
-                engine.dialect, found.rows, masks, len(self.counts) > 1, weighted
+                engine.dialect, found.rows, masks, self.universe.decisions, weighted
             )
             rows = engine.materialize(query)
             [(height,)] = engine.run(row_total(rows))
@@ -192,7 +195,7 @@ class Frontier:
 
     def _in_lanes(self, attributes: Sequence[int], bits: int) -> Iterator[Split]:
         """Many small groups: one GROUP BY, in which one sum holds all of an attribute's counts."""
-        fields = [self.fields[each] for each in attributes]
+        fields = {self.fields[each]: self._size(each) for each in attributes}
         query = sql.lane_counts(
             self.universe.engine.dialect, self.rows, fields, bits, self.universe.weighted
         )
@@ -201,7 +204,7 @@ class Frontier:
             size = self._size(attribute)
             lanes = np.zeros((self._decisions(len(self.counts) * size), len(self.counts)), np.int64)
             lanes[decisions, groups] = column
-            counts = (lanes[:, :, None] >> np.arange(size) * bits) & ((1 << bits) - 1)
+            counts = (lanes[:, :, None] >> np.arange(size)[::-1] * bits) & ((1 << bits) - 1)
             yield _occupied(counts.reshape(len(lanes), -1), size)
 
     def _in_bundles(self, attributes: Sequence[int], tall: bool) -> Iterator[Split]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
 from roughsql.measures import Counts, Mask, settled, sizes
 from roughsql.miners.base import Found
-from roughsql.miners.exact.drafting import Drafting
+from roughsql.miners.exact.drafting import Drafting, picked
 from roughsql.miners.exact.frontier import LEAVE, Frontier, Moves, Numbers, Split, renumbered
 from roughsql.model.rules import Tree
 from roughsql.model.tree import Path
@@ -83,9 +84,8 @@ class Growth:
         parent, counts = self._open[tests.owner[kept]], tests.counts[kept]
         if not len(kept):
             return tests.moves, counts
-        above, branches = self._levels[-1].paths, tests.branches
-        pairs = zip(parent.tolist(), kept.tolist(), strict=True)
-        self._levels.append(Level(parent, [above[i] + branches[j] for i, j in pairs], counts))
+        paths = map(add, picked(self._levels[-1].paths, parent), picked(tests.branches, kept))
+        self._levels.append(Level(parent, list(paths), counts))
         self._complete.append(self._open[tests.moves.other != LEAVE])
 
         is_open = ~settled(counts, self.draft.beta)
@@ -107,9 +107,8 @@ class Growth:
         rules = draft.rules(paths, counts)
         for depth in range(self.depth - 1, 0, -1):
             nodes = np.setdiff1d(inner[depth], self._complete[depth], assume_unique=True)
-            above = levels[depth].paths
             rules += draft.fallbacks(
-                [above[i] for i in nodes.tolist()], levels[depth].counts[nodes]
+                picked(levels[depth].paths, nodes), levels[depth].counts[nodes]
             )
         if self.depth:
             rules += draft.fallbacks([()], draft.counts[None])
@@ -121,7 +120,7 @@ class Growth:
         draft = self.draft
         kept = np.flatnonzero(draft.wanted(paths, counts))
         kept = kept[np.argsort(-counts[kept, 1], kind="stable")]
-        rules = draft.rules([paths[each] for each in kept.tolist()], counts[kept])
+        rules = draft.rules(picked(paths, kept), counts[kept])
         default = draft.default(draft.counts - counts[kept].sum(axis=0))
         return draft.found([*rules, default], disjoint=True)
 
@@ -144,7 +143,7 @@ class Growth:
         leaves = leaves[np.argsort(np.concatenate(starts)[leaves])]
         paths = list(chain.from_iterable(level.paths for level in levels))
         counts = np.concatenate([level.counts for level in levels])
-        return [paths[each] for each in leaves.tolist()], counts[leaves]
+        return picked(paths, leaves), counts[leaves]
 
     def _conditions_left(self) -> Numbers | None:
         most, paths = self.draft.limits.max_conditions, self._levels[-1].paths

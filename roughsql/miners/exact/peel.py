@@ -1,5 +1,6 @@
 """Boundary peeling, EAASDR (Wang, Wu and Pan, 2008)."""
 
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,10 @@ from roughsql.data.table import DecisionTable
 from roughsql.data.universe import TALL
 from roughsql.measures import Counts, Mask, best, decision_power, positive_rows, settled, sizes
 from roughsql.miners.base import Found
-from roughsql.miners.exact.drafting import Drafting
+from roughsql.miners.exact.drafting import Drafting, picked
 from roughsql.miners.exact.frontier import LEAVE, Frontier, Moves, Split, renumbered
 from roughsql.miners.policy import Policy
+from roughsql.model.bulk import in_bulk
 from roughsql.model.rules import Round, Rule
 from roughsql.model.tree import Path
 from roughsql.notes import progress
@@ -24,6 +26,7 @@ class Partition(NamedTuple):
     classes: Split
 
 
+@in_bulk()
 def mine_peel(table: DecisionTable, policy: Policy, options: Options) -> Found:
     draft = Drafting(table, policy, options)
     peeled = Peeled(draft)
@@ -37,7 +40,7 @@ def mine_peel(table: DecisionTable, policy: Policy, options: Options) -> Found:
         counts = partition.classes.counts
         remaining = ~settled(counts, draft.beta)
         peeled.add_round(partition, paths, remaining, boundary.counts)
-        paths = [paths[each] for each in np.flatnonzero(remaining).tolist()]
+        paths = picked(paths, np.flatnonzero(remaining))
         if not paths or peeled.suffices(paths, counts[remaining]):
             break
         boundary = _without_settled(boundary, partition, remaining)
@@ -84,10 +87,10 @@ def _extended(
     paths: list[Path], partition: Partition, boundary: Frontier, draft: Drafting
 ) -> list[Path]:
     """Each new class's conditions: those of the class that it came from, and the added ones."""
-    paths = [paths[each] for each in partition.classes.owner.tolist()]
+    paths = picked(paths, partition.classes.owner)
     for attribute in partition.added:
         branches = draft.branches(attribute, boundary.codes(attribute, partition.classes.codes))
-        paths = list(map(tuple.__add__, paths, branches))
+        paths = list(map(add, paths, branches))
     return paths
 
 
@@ -119,7 +122,7 @@ class Peeled:
         found = self._add(paths, counts, ~remaining)
         # A class that the round left whole has a fallback already, with the same counts.
         new = np.flatnonzero(remaining & (sizes(counts) < sizes(before)[owner]))
-        self._boundaries.append(([paths[each] for each in new.tolist()], counts[new]))
+        self._boundaries.append((picked(paths, new), counts[new]))
         names = tuple(draft.coded.books[each].feature.name for each in self.attributes)
         shares = (draft.counts - self._left) / np.maximum(draft.counts, 1)
         coordination = dict(zip(draft.keys, shares.tolist(), strict=True))
@@ -160,6 +163,6 @@ class Peeled:
             # The last place is the closing rule's, unless no row is left for it.
             complete = len(chosen) <= room and counts[chosen].sum() == self._left.sum()
             chosen = chosen if complete else chosen[: room - 1]
-        self._rules += self.draft.rules([paths[each] for each in chosen.tolist()], counts[chosen])
+        self._rules += self.draft.rules(picked(paths, chosen), counts[chosen])
         self._left -= counts[chosen].sum(axis=0)
         return len(chosen)

@@ -1,6 +1,7 @@
 """Attribute reduction, then value reduction (Li and Gui, 2008)."""
 
 from collections.abc import Iterator
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from roughsql.miners.exact.drafting import Drafting
 from roughsql.miners.exact.frontier import Numbers
 from roughsql.miners.exact.voting import as_vote
 from roughsql.miners.policy import Policy
+from roughsql.model.bulk import in_bulk
 from roughsql.model.tree import Path
 from roughsql.notes import progress
 from roughsql.options import Options
@@ -39,6 +41,7 @@ class Alike(NamedTuple):
     key: Numbers
 
 
+@in_bulk()
 def mine_reduct(table: DecisionTable, policy: Policy, options: Options) -> Found:
     draft = Drafting(table, policy, options, keep=True)
     reduct = sorted(one_reduct(draft.coded.universe, options))
@@ -53,7 +56,7 @@ def mine_reduct(table: DecisionTable, policy: Policy, options: Options) -> Found
         merged: list[Path] = [()] * len(own)
         for place in rules.kept:
             branches = draft.branches(reduct[place], codes[own, place])
-            merged = list(map(tuple.__add__, merged, branches))
+            merged = list(map(add, merged, branches))
         paths += merged
         covered.append(np.zeros((len(own), counts.shape[1]), np.int64))
         np.add.at(covered[-1], rules.key, counts[rules.near])

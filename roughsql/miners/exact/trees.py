@@ -18,6 +18,7 @@ from roughsql.miners.exact.frontier import Frontier, Split
 from roughsql.miners.exact.generalize import Generalizer
 from roughsql.miners.exact.growth import Growth, Tests
 from roughsql.miners.policy import Policy
+from roughsql.model.bulk import in_bulk
 from roughsql.notes import progress
 from roughsql.options import Options
 
@@ -47,6 +48,7 @@ def _information_gain(split: Split, beta: Fraction) -> Sequence[NDArray[np.float
     return (-entropy_by(split.owner, split.counts),)
 
 
+@in_bulk()
 def _grow(draft: Drafting, criterion: Criterion, generalizer: Generalizer | None = None) -> Found:
     tree = Growth(draft)
     if settled(draft.counts[None], draft.beta)[0]:
