@@ -5,26 +5,60 @@ from typing import Any
 
 from sqlglot import exp
 
-from roughsql_sql.names import cast, literal, named, ref
-from roughsql_sql.nodes import everything, select, union_all
+from roughsql_sql.names import SQL_TYPES, cast, literal, named, number, ref, string
+from roughsql_sql.nodes import call, case, everything, select, union_all
 
 Columns = Mapping[str, tuple[Sequence[Any], str]]
 
 # Snowflake takes no longer VALUES list.
 _ROWS_A_LIST = 16_000
+_FEW = 32
 
 
 def listed(dialect: str, columns: Columns) -> exp.Select:
     """A query of these columns, each given as its values and their type.
 
-    >>> listed("duckdb", {"n": ([1, 2], "integer"), "v": (["a", "b"], "text")}).sql("duckdb")
+    >>> listed("spark", {"n": ([1, 2], "integer"), "v": (["a", "b"], "text")}).sql("duckdb")
     "SELECT n AS n, v AS v FROM (VALUES (1, 'a'), (2, 'b')) AS t(n, v)"
     """
+    if dialect in ("duckdb", "postgres"):
+        return _unnested(dialect, columns)
     rows = _tuples(columns) if dialect == "bigquery" else _rendered(dialect, columns)
     types = {name: type for name, (_, type) in columns.items()}
     starts = range(0, len(rows), _ROWS_A_LIST)
     parts = [_values(dialect, rows[start : start + _ROWS_A_LIST], types) for start in starts]
     return parts[0] if len(parts) == 1 else everything(union_all(parts))
+
+
+def _unnested(dialect: str, columns: Columns) -> exp.Select:
+    """Numbers as one string for each column, which engines read far faster than VALUES."""
+    arrays, selected = [], []
+    for name, (values, type) in columns.items():
+        value: exp.Expr = ref(name)
+        if type in ("integer", "float", "real") and all(map(_fits, values)):
+            array = _numbers(dialect, values, type)
+        elif len(distinct := list(dict.fromkeys(values))) <= _FEW:
+            place = {each: index for index, each in enumerate(distinct)}
+            array = _numbers(dialect, [place[each] for each in values], "integer")
+            value = case(
+                ((number(place[each]), literal(each, type)) for each in distinct), of=value
+            )
+        else:
+            array = exp.Array(expressions=[literal(each, type) for each in values])
+        arrays.append(named(call("UNNEST", array), name))
+        selected.append(named(value, name))
+    return select(selected, exp.Select(expressions=arrays))
+
+
+def _fits(value: Any) -> bool:
+    return not isinstance(value, int) or abs(value) < 1 << 63
+
+
+def _numbers(dialect: str, values: Sequence[Any], type: str) -> exp.Expr:
+    opening, closing = "[]" if dialect == "duckdb" else "{}"
+    element = exp.DataType(this=SQL_TYPES[type])
+    array = exp.DataType(this=exp.DType.ARRAY, expressions=[element], nested=True)
+    return exp.Cast(this=string(opening + ",".join(map(str, values)) + closing), to=array)
 
 
 def _tuples(columns: Columns) -> list[exp.Expr]:
