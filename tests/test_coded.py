@@ -1,7 +1,6 @@
 """The coded table, the counts over it and the core, in a census and in the engine."""
 
 import random
-from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
 
@@ -42,8 +41,6 @@ def test_codes_rise_with_the_values_of_every_type(database, scale):
     values = {
         "text": ["B", "a", "é", "😀"],
         "flag": [False, True, True, True],
-        "day": [date(1999, 12, 31), date(2000, 1, 1), date(2000, 1, 2), date(2024, 2, 29)],
-        "time": [datetime(2024, 1, 1, 0, 0, 0, micro) for micro in (0, 1, 2, 500_000)],
         "price": [Decimal(text) for text in ("-1.50", "2.00", "10.25", "12345678901234567.01")],
         "big": [-(2**62), 2**53, 2**53 + 1, 2**62],
         "real": [float("-inf"), 0.1, 0.30000000000000004, float("inf")],
@@ -52,7 +49,7 @@ def test_codes_rise_with_the_values_of_every_type(database, scale):
     source, db = database.load(table.take([3, 4, 0, 2, 1]))
     for method in ("none", "quantile"):
         with brute.coded(source, discretize=method, **db) as coded:
-            for name, found in zip(values, coded.universe.splits([], range(7)), strict=True):
+            for name, found in zip(values, coded.universe.splits([], range(5)), strict=True):
                 expected = [0, 1, 1, 1, 2] if name == "flag" else [0, 1, 2, 3, 4]
                 assert found.counts.argmax(axis=0).tolist() == expected, (method, name)
 

@@ -3,7 +3,7 @@
 import csv
 import json
 import random
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 
@@ -101,6 +101,16 @@ def test_a_cut_always_parts_its_two_values(values, type, cut):
     assert cuts_of(values, type=type, method="power") == [cut]
     table = pa.table({"x": pa.array(values, type), "y": [0, 1]})
     assert roughsql.measure(table, "y", discretize="power").dependency == 1
+
+
+@pytest.mark.parametrize("start", [date(2020, 1, 1), datetime(2020, 1, 1, 8, 30)])
+def test_dates_are_cut_at_dates(database, scale, start):
+    days = [start + timedelta(day) for day in range(300)]
+    table = pa.table({"x": days, "y": [100 <= day < 200 for day in range(300)]})
+    source, db = database.load(table)
+    found = roughsql.measure(source, "y", **db)
+    assert [cut[:10] for cut in found["cuts"]["x"]] == ["2020-04-10", "2020-07-19"]
+    assert found["alone"]["x"]["dependency"] == 1
 
 
 def test_out_writes_every_row_with_its_interval(database, scale, tmp_path):

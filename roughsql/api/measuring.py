@@ -11,18 +11,17 @@ from sqlglot import exp
 from roughsql.api.mining import note_left_out
 from roughsql.api.tables import open_table
 from roughsql.data.coded import CodedTable
-from roughsql.data.expressions import scan_rows
 from roughsql.data.regions import region_query
 from roughsql.data.source import Source
 from roughsql.data.target import find_label
 from roughsql.data.universe import FEW, Classes
 from roughsql.data.writing import file_options, write_rows
-from roughsql.engines.base import Relation, parse_source
+from roughsql.engines.base import Relation
 from roughsql.errors import RoughsqlError
 from roughsql.export.measures import EquivalenceClass, Measures, Subject
+from roughsql.export.queries import exported_source
 from roughsql.files import PathLike, write_text
 from roughsql.measures import settled
-from roughsql.model.origin import Origin
 from roughsql.model.values import Value, text_of
 from roughsql.notes import progress
 from roughsql.options import Options, commands
@@ -154,13 +153,3 @@ def _classes(coded: CodedTable, listed: Classes, beta: Fraction) -> list[Equival
         )
         for codes, counts, is_settled in zip(*facts, strict=True)
     ]
-
-
-def exported_source(origin: Origin, table: str | None, dialect: str) -> exp.Expr:
-    if name := table or origin.table:
-        return parse_source(name, dialect)
-    if origin.scan and dialect == "duckdb":
-        return scan_rows(origin.scan)
-    raise RoughsqlError(
-        f"SQL for {dialect} cannot read {origin.name} directly. Name a table with --table."
-    )

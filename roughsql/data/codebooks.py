@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
-from decimal import ROUND_CEILING, Decimal
+from decimal import Decimal
 from functools import cached_property
+from math import ceil
 
 from sqlglot import exp
 
+from roughsql.data.lookups import lookup_table
 from roughsql.data.roles import Profile, objection
 from roughsql.data.sample import by_family
 from roughsql.data.table import DecisionTable
@@ -55,10 +57,12 @@ class Categories:
             return (on(self.feature, "is null"),)
         return (on(self.feature, "=", self.values[code]),)
 
-    def code(self, dialect: str, value: exp.Expr) -> exp.Expr | None:
+    @property
+    def is_looked_up(self) -> bool:
+        return self.lookup is not None
+
+    def code(self, dialect: str, value: exp.Expr) -> exp.Expr:
         """A value's code, unless it must be looked up."""
-        if self.lookup:
-            return None
         return sql.value_code(dialect, value, self.listed, self.feature.type, self.nulls)
 
     def codes(self, engine: Engine, rows: exp.Expr, value: exp.Expr) -> tuple[exp.Expr, int]:
@@ -88,27 +92,19 @@ class Intervals:
         high = [on(self.feature, "<", self.cuts[code])] if code < len(self.cuts) else []
         return (*low, *high) or (on(self.feature, "is not null"),)
 
-    def code(self, dialect: str, value: exp.Expr) -> exp.Expr | None:
-        if len(self.cuts) > _LISTED_CUTS:
-            return None
+    @property
+    def is_looked_up(self) -> bool:
+        return len(self.cuts) > _LISTED_CUTS
+
+    def code(self, dialect: str, value: exp.Expr) -> exp.Expr:
         return sql.interval_code(value, self.cuts, self.feature.type)
 
     def codes(self, engine: Engine, rows: exp.Expr, value: exp.Expr) -> tuple[exp.Expr, int]:
-        import pyarrow as pa
-
-        texts, type = self._cuts_as_text()
-        cuts = engine.upload(pa.table({"cut": texts}))
-        return sql.intervals(rows, value, cuts, type), len(self.cuts) + 1
-
-    def _cuts_as_text(self) -> tuple[list[str], exp.DataType]:
-        """Cuts that split alike, in a type that compares exactly with the feature's own."""
-        if self.feature.type not in ("integer", "decimal"):
-            return list(map(str, self.cuts)), sql.cut_type(self.feature.type)
-        cuts = [Decimal(str(cut)) for cut in self.cuts]
-        if self.feature.type == "integer":
-            cuts = [cut.to_integral_value(ROUND_CEILING) for cut in cuts]
-        scale = max(0, *(-int(cut.as_tuple().exponent) for cut in cuts))
-        return [f"{cut:f}" for cut in cuts], sql.cut_type("decimal", scale)
+        type = self.feature.type
+        # A whole number reaches 2.5 if it reaches 3, and a double might not hold it.
+        cuts = [ceil(Decimal(str(each))) for each in self.cuts] if type == "integer" else self.cuts
+        table = lookup_table(engine, engine.dialect, {"cut": (cuts, type)})
+        return sql.intervals(rows, value, table), len(self.cuts) + 1
 
 
 Codebook = Categories | Intervals

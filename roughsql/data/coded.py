@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from sqlglot import exp
@@ -14,8 +15,8 @@ from roughsql.engines.base import Engine
 from roughsql.model.condition import Cell, Interval
 from roughsql.model.feature import Column, Feature
 from roughsql.model.values import Value
+from roughsql_sql import classes, names, nodes
 from roughsql_sql import codes as sql
-from roughsql_sql import names, nodes
 
 # Lookup tables joined in one query. Planners slow down sharply on many more.
 _JOINS = 24
@@ -57,7 +58,9 @@ def encode(
 ) -> CodedTable:
     """Code a table's rows. With `keep` they are stored; without, each query codes what it reads."""
     engine, features = table.engine, [book.feature for book in books]
-    rows = coded_rows(engine, labelled_rows(table, features), dict(enumerate(books)))
+    raw = labelled_rows(table, features)
+    rows = coded_rows(engine, raw, dict(enumerate(books)))
+    keep = keep or any(book.is_looked_up for book in books)  # joins are too dear to repeat
     universe = Universe(
         engine,
         engine.materialize(rows) if keep else rows,
@@ -66,9 +69,21 @@ def encode(
         weighted=table.weighted,
         height=table.size,
         size=table.size,
-        is_stored=keep,
+        sampler=None if keep else partial(_drawn, engine, raw, books),
     )
     return CodedTable(table, tuple(books), left_out, universe)
+
+
+def _drawn(engine: Engine, raw: exp.Select, books: Sequence[Codebook], limit: int) -> exp.Expr:
+    """Drawing by value, before coding, spares coding the rows that are not drawn."""
+    key: list[exp.Expr] = [names.ref(names.attribute(index)) for index in range(len(books))]
+    for index, book in enumerate(books):
+        if isinstance(book, Intervals):
+            key[index] = book.code(engine.dialect, key[index])
+    rows = nodes.select(
+        map(names.ref, raw.named_selects), classes.drawn(engine.dialect, raw, key, limit)
+    )
+    return coded_rows(engine, rows, dict(enumerate(books)))
 
 
 def labelled_rows(table: DecisionTable, features: Sequence[Feature]) -> exp.Select:
@@ -90,9 +105,10 @@ def coded_rows(engine: Engine, rows: exp.Select, books: Mapping[int, Codebook]) 
     joined = {}
     for index, book in books.items():
         name = names.attribute(index)
-        if (code := book.code(engine.dialect, columns[name])) is None:
+        if book.is_looked_up:
             joined[name] = book.codes(engine, rows, columns[name])
         else:
+            code = book.code(engine.dialect, columns[name])
             columns[name] = names.named(sql.narrowed(code, book.size), name)
     coded = nodes.select(columns.values(), rows)
     lookups = list(joined.items())

@@ -48,7 +48,7 @@ def discretized_query(
         feature_value(cut[index].feature, dialect) if index in cut else source.as_written(column)
         for index, column in enumerate(source.columns)
     ]
-    joins = any(book.code(dialect, names.ref("v")) is None for book in cut.values())
+    joins = any(book.is_looked_up for book in cut.values())
     key = source.relation.key if joins and _has_order(table) else None
     rows = sql.source_rows(source.relation.node, values, table.where, key)
     # Rows without a decision were not counted, and may hold a column's only NULLs.

@@ -1,9 +1,10 @@
 """Rows in an engine, and the counts that every rough-set method asks of them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,8 +49,8 @@ class Universe:
     height: int
     size: int
     is_marked: bool = False
-    # False if every query must work the rows out anew.
-    is_stored: bool = True
+    # If every query codes the rows anew: the coded rows of the classes drawn below a limit.
+    sampler: Callable[[int], exp.Expr] | None = None
 
     @property
     def attributes(self) -> list[int]:
@@ -87,15 +88,14 @@ class Universe:
 
     def cells(self, attributes: Sequence[int], by: int | None = None) -> Cells:
         """The counts of these attributes' classes, however many. Their group is their `by`."""
-        group = names.cast(names.number(0) if by is None else self.columns([by])[0], "integer")
-        marks = names.ref("p") if self.is_marked else names.number(0)
-        key = self.key(attributes)
+        group = None if by is None else self.columns([by])[0]
+        classes = (self.rows, self.key(attributes), group, self.is_marked)
         if self.decisions <= _PIVOTED:
-            query = sql.distributions(self.rows, key, group, marks, self.decisions)
+            query = sql.distributions(*classes, self.decisions, self.weighted)
             groups, marked, *counts, times = self.engine.arrays(query)
             found = Cells.of(np.column_stack(counts))
             return replace(found, times=times, marked=marked, group=groups)
-        query = sql.cells(self.rows, key, group, marks)
+        query = sql.cells(*classes)
         owner, groups, decision, marked, rows, times = self.engine.arrays(query)
         owner = np.where(owner > 0, owner, -np.arange(len(owner)))
         _, first, owner = np.unique(owner, return_index=True, return_inverse=True)
@@ -126,15 +126,15 @@ class Universe:
         """A census if the rows are few, which saves a query for every question."""
         return self.census() if self.height <= FEW else self
 
-    def sample(self, attributes: Sequence[int]) -> tuple[Census, bool]:
-        """A census of whole classes of these attributes, and whether it holds them all.
+    def sample(self) -> tuple[Census, bool]:
+        """A census of some whole classes, and whether it holds them all.
 
-        Classes are drawn by their codes, so the order of the rows has no say.
+        Classes are drawn by their values, so the order of the rows has no say.
         """
-        key, share = self.key(attributes), FEW / 2 / max(1, self.height)
+        key, share = self.key(self.attributes), FEW / 2 / max(1, self.height)
+        sampler = self.sampler or partial(sql.drawn, self.engine.dialect, self.rows, key)
         while key and share < 1 / 2:
-            drawn = sql.drawn(self.engine.dialect, self.rows, key, int(share * forms.DRAW_RANGE))
-            census = replace(self, rows=drawn).census()
+            census = replace(self, rows=sampler(int(share * forms.DRAW_RANGE))).census()
             if census.height >= FEW / 8:
                 return census, False
             share *= FEW / 2 / (census.height + 1)  # rows repeat, so there is room for more
@@ -179,7 +179,7 @@ class Universe:
         """A query's rows in place of these, for a while. `size` stays, as a bound."""
         rows = self.engine.materialize(nodes.everything(query))
         [(height,)] = self.engine.run(sql.row_total(rows))
-        yield replace(self, rows=rows, height=height, is_stored=True)
+        yield replace(self, rows=rows, height=height, sampler=None)
         self.engine.drop(rows)  # after an error, closing the engine does it
 
 

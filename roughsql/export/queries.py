@@ -7,6 +7,7 @@ from sqlglot import exp
 from roughsql.data.expressions import Scope, scan_rows
 from roughsql.engines.base import parse_source
 from roughsql.errors import RoughsqlError
+from roughsql.model.origin import Origin
 from roughsql.model.rules import RuleSet
 from roughsql.options import require_choice
 from roughsql.options.output import DIALECTS, AddedOptions, ExportOptions
@@ -26,7 +27,8 @@ def select_sql(
     kept = [part for item in kept for part in ([item] if item in known else item.split(","))]
     refuse_shadowing(added, kept or known)
     keep: list[exp.Expr] = [names.column(name) for name in kept] or [exp.Star()]
-    rows = Rows(_source(model, export, dialect), Scope.of_source(model.features, dialect), dialect)
+    source = exported_source(model.source, export.table, dialect)
+    rows = Rows(source, Scope.of_source(model.features, dialect), dialect)
     return exported(assign(model, rows, keep, added), dialect, export.names)
 
 
@@ -43,10 +45,10 @@ def _dialect(model: RuleSet, export: ExportOptions) -> str:
     return dialect
 
 
-def _source(model: RuleSet, export: ExportOptions, dialect: str) -> exp.Expr:
-    origin = model.source
-    if export.table:
-        return parse_source(export.table, dialect)
+def exported_source(origin: Origin, table: str | None, dialect: str) -> exp.Expr:
+    """What exported SQL reads: the table that the user names, or else the source itself."""
+    if table:
+        return parse_source(table, dialect)
     if origin.table:
         return parse_source(origin.table, origin.dialect)
     if origin.scan and dialect == "duckdb":

@@ -1,6 +1,7 @@
 """From a decision table to the discrete, coded one that every rough-set method reads."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from roughsql.data.codebooks import Categories, Codebook, Intervals, categories, why_left_out
 from roughsql.data.coded import CodedTable, encode
@@ -70,13 +71,20 @@ def _cut_together(table: DecisionTable, method: str) -> Found:
 
 
 def _cut_apart(table: DecisionTable, options: RoughOptions) -> Found:
-    found: Found = {}
-    for feature, spread in spreads(table, [each for each in table.features if each.ordered]):
-        profile = spread.profile(table.size)
-        found[feature] = why_left_out(table, feature, profile) or _intervals(
+    def book(feature: Feature, spread: Spread) -> Codebook | str:
+        if reason := why_left_out(table, feature, spread.profile(table.size)):
+            return reason
+        return _intervals(
             table, feature, spread, _cuts(spread, feature, len(table.labels), options)
         )
-    return found
+
+    # One feature is cut while the engine counts the next.
+    started: dict[Feature, Future[Codebook | str]] = {}
+    with ThreadPoolExecutor(1) as pool:
+        for feature, spread in spreads(table, [each for each in table.features if each.ordered]):
+            wait(list(started.values())[-2:-1])  # or spreads would pile up
+            started[feature] = pool.submit(book, feature, spread)
+    return {feature: future.result() for feature, future in started.items()}
 
 
 def _intervals(

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 
 from roughsql.data.census import Census
 from roughsql.data.universe import Universe
@@ -51,7 +52,8 @@ class Judge:
     def cells(self, attributes: Sequence[int]) -> Cells:
         return self.guide.cells(attributes)
 
-    def keeps(self, attributes: Sequence[int]) -> bool:
+    def keeps(self, attributes: Sequence[int], doubtful: Sequence[int] = ()) -> bool:
+        """`doubtful` is a hint: the next sets to be judged will lack some of these."""
         return self.shortfall(attributes) <= self.allowance
 
     def additions(self, chosen: Sequence[int]) -> Iterator[int]:
@@ -90,20 +92,30 @@ class TableJudge(Judge):
         self._stored, self._table = stored, universe
         self._witnesses = [Judge(sample, criterion)] if criterion.monotone else []
         self._counted: dict[frozenset[int], Cells] = {}
+        self._conflicts: _Conflicts | None = None
+        self._conflicts_stored = stored.enter_context(ExitStack())
         if not criterion.monotone:
             self._table = stored.enter_context(universe.marked(criterion.beta))
 
     def cells(self, attributes: Sequence[int]) -> Cells:
         key = frozenset(attributes)
         if key not in self._counted:
-            if self._counted and not self._table.is_stored:  # worth it from the second query on
-                self._table = self._stored.enter_context(self._table.keeping(self._table.rows))
-            self._counted[key] = self._table.cells(attributes)
+            self._counted[key] = self._rows().cells(attributes)
         return self._counted[key]
 
-    def keeps(self, attributes: Sequence[int]) -> bool:
-        refuted = any(each.shortfall(attributes) > self.allowance for each in self._witnesses)
-        return not refuted and super().keeps(attributes)
+    def keeps(self, attributes: Sequence[int], doubtful: Sequence[int] = ()) -> bool:
+        if any(each.shortfall(attributes) > self.allowance for each in self._witnesses):
+            return False
+        if not self.criterion.monotone or self.criterion.epsilon:
+            return super().keeps(attributes)
+        if doubtful and not self._is_narrowed(attributes):
+            self._narrow([each for each in attributes if each not in doubtful])
+        if self._conflicts is None or not self._is_narrowed(attributes):
+            return super().keeps(attributes)
+        _, table, least = self._conflicts
+        return not table.height or (
+            self.criterion.loss(table.cells(attributes)) - least <= self.allowance
+        )
 
     def additions(self, chosen: Sequence[int]) -> Iterator[int]:
         chosen, guide = list(chosen), self.guide
@@ -111,20 +123,45 @@ class TableJudge(Judge):
             for attribute in greedy(guide, chosen):
                 chosen.append(attribute)
                 yield attribute
-            with self._table.mixed(chosen) as conflicts:
-                guide, _ = conflicts.sample(conflicts.attributes)
-                missed = not guide.unresolved(guide.partition(chosen))[0].height
-                if missed:  # too few rows conflict for a sample to meet them
-                    chosen.append(next(greedy(conflicts, chosen)))
+            conflicts = self._narrow(chosen)
+            guide = conflicts if isinstance(conflicts, Census) else conflicts.sample()[0]
             if self.criterion.monotone:
                 self._witnesses = [Judge(guide, self.criterion), *self._witnesses][:_WITNESSES]
-            if missed:
+            if not guide.unresolved(guide.partition(chosen))[0].height:
+                # Too few rows are left to tell apart for a sample to meet them.
+                chosen.append(next(greedy(conflicts, chosen)))
                 yield chosen[-1]
+
+    def _narrow(self, attributes: Sequence[int]) -> Universe | Census:
+        """Keep the rows that these attributes confuse. No others matter to any larger set."""
+        self._conflicts_stored.close()
+        table = self._conflicts_stored.enter_context(self._rows().mixed(attributes)).handy()
+        needs_least = table.height and self.criterion.monotone
+        least = self.criterion.loss(table.cells(table.attributes)) if needs_least else 0
+        self._conflicts = _Conflicts(set(attributes), table, least)
+        return table
+
+    def _is_narrowed(self, attributes: Sequence[int]) -> bool:
+        return self._conflicts is not None and self._conflicts.under.issubset(attributes)
+
+    def _rows(self) -> Universe:
+        """The table. One query often settles all, and only a second makes it worth storing."""
+        if self._counted and self._table.sampler:
+            self._table = self._stored.enter_context(self._table.keeping(self._table.rows))
+        return self._table
+
+
+class _Conflicts(NamedTuple):
+    """The rows in the mixed classes `under` some attributes, and their loss under all."""
+
+    under: set[int]
+    table: Universe | Census
+    least: float
 
 
 @contextmanager
 def judging(universe: Universe, criterion: Criterion) -> Iterator[Judge]:
-    sample, is_whole = universe.sample(universe.attributes)
+    sample, is_whole = universe.sample()
     with ExitStack() as stored:
         yield (
             Judge(sample, criterion)

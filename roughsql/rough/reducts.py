@@ -11,6 +11,8 @@ from roughsql.rough.judges import Criterion, Judge, judging
 # Below precision 1, a reduct's subsets are all tried if that reads no more classes than this.
 _SUBSET_CLASSES = 20_000_000
 _LEAST_COST = 2000
+# How many attributes' turns are announced, so that one scan of a large table can serve them all.
+_LOOK_AHEAD = 3
 
 
 def one_reduct(universe: Universe, options: Options) -> list[int]:
@@ -31,8 +33,9 @@ def find_reduct(judge: Judge, forced: Sequence[int] = ()) -> list[int]:
 def pruned(judge: Judge, chosen: Sequence[int], forced: Sequence[int]) -> list[int]:
     """The attributes less the redundant ones, of which the last added go first."""
     kept = list(chosen)
-    for attribute in reversed(chosen):
-        if attribute not in forced and judge.keeps(fewer := without(kept, attribute)):
+    for place, attribute in reversed(list(enumerate(chosen))):
+        upcoming = chosen[max(0, place - _LOOK_AHEAD) : place]
+        if attribute not in forced and judge.keeps(fewer := without(kept, attribute), upcoming):
             kept = fewer
     if judge.criterion.monotone or len(kept) == len(chosen):
         return kept

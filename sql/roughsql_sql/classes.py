@@ -25,6 +25,7 @@ from roughsql_sql.nodes import (
 _WORD = 1 << 62
 # Powers of two are exact in a double, and so on every engine, well beyond this.
 _MASK_BITS = 50
+_NONE = cast(number(0), "integer")
 
 
 def packed(values: Sequence[exp.Expr], sizes: Sequence[int | None]) -> list[exp.Expr]:
@@ -153,27 +154,39 @@ def marked(classes: exp.Expr, key: Sequence[exp.Expr], beta: Fraction, most: int
 
 
 def distributions(
-    rows: exp.Expr, key: Sequence[exp.Expr], group: exp.Expr, marks: exp.Expr, decisions: int
+    rows: exp.Expr,
+    key: Sequence[exp.Expr],
+    group: exp.Expr | None,
+    is_marked: bool,
+    decisions: int,
+    weighted: bool,
 ) -> exp.Select:
     """Each group, marked weight and rows by decision that some class has, and how many have."""
     parts = [named(part, f"k{place}") for place, part in enumerate(key)]
-    counts = [
-        named(total(case([(exp.EQ(this=ref("y"), expression=number(y)), ref("w"))])), f"n{y}")
-        for y in range(decisions)
+    parts += [] if group is None else [named(group, "g")]
+    weights = [case([(ref("y").eq(y), ref("w"))]) for y in range(decisions)]
+    counts = [total(each) if weighted else exp.Count(this=each) for each in weights]
+    sums = [named(count, f"n{y}") for y, count in enumerate(counts)]
+    marks = [named(total(ref("p")), "p")] if is_marked else []
+    classes = select([*parts, *marks, *sums], rows, group=len(parts))
+    kept = [
+        named(_NONE if group is None else ref("g"), "g"),
+        named(ref("p") if is_marked else _NONE, "p"),
+        *(ref(each.alias) for each in sums),
     ]
-    facts = [named(group, "g"), named(total(marks), "p"), *counts]
-    classes = select([*parts, *facts], rows, group=len(parts) + 1)
-    kept = [ref(each.alias) for each in facts]
     return select([*kept, named(row_count(False), "times")], classes, group=len(kept))
 
 
-def cells(rows: exp.Expr, key: Sequence[exp.Expr], group: exp.Expr, marks: exp.Expr) -> exp.Select:
+def cells(
+    rows: exp.Expr, key: Sequence[exp.Expr], group: exp.Expr | None, is_marked: bool
+) -> exp.Select:
     """For many decisions: a class's number, its group, a decision, its marked rows and its rows.
 
     Classes with one decision have the number 0, and the last column says how many are alike.
     """
     parts = [named(part, f"k{place}") for place, part in enumerate(key)]
-    facts = [named(group, "g"), ref("y"), named(total(marks), "p"), named(total(ref("w")), "n")]
+    marks = total(ref("p")) if is_marked else _NONE
+    facts = [named(group or _NONE, "g"), ref("y"), named(marks, "p"), named(total(ref("w")), "n")]
     counted = select([*parts, *facts], rows, group=len(parts) + 2)
     keys = [*(ref(part.alias) for part in parts), ref("g")]
     several = exp.GT(this=window(exp.Count(this=exp.Star()), keys), expression=number(1))

@@ -82,16 +82,16 @@ def ranks(dialect: str, counted: exp.Expr, place: int, type: str) -> exp.Select:
     return select([ref("v"), named(code, "code")], values_of(counted, [place]))
 
 
-def intervals(rows: exp.Expr, value: exp.Expr, cuts: exp.Expr, type: exp.DataType) -> exp.Select:
+def intervals(rows: exp.Expr, value: exp.Expr, cuts: exp.Expr) -> exp.Select:
     """A lookup table: each distinct `value` as `v`, and as `code` the cuts at or below it.
 
-    `cuts` is a table with the text of each as `cut`.
+    `cuts` is a table with each as `cut`.
     """
     distinct = select([named(value, "v")], rows, not_null(value), group=1)
     points = union_all(
         [
             select([ref("v"), named(number(0), "is_cut")], distinct),
-            select([exp.Cast(this=ref("cut"), to=type), number(1)], cuts),
+            select([ref("cut"), number(1)], cuts),
         ]
     )
     reached = window(exp.Sum(this=ref("is_cut")), order=[ref("v")])
@@ -152,9 +152,7 @@ def looked_up(
 
 
 def cut_type(type: str, scale: int = 0) -> exp.DataType:
-    return decimal_type(scale) if type == "decimal" else exp.DataType(this=SQL_TYPES[type])
-
-
-def decimal_type(scale: int) -> exp.DataType:
+    if type != "decimal":
+        return exp.DataType(this=SQL_TYPES[type])
     digits = [exp.DataTypeParam(this=number(each)) for each in (38, scale)]
     return exp.DataType(this=exp.DType.DECIMAL, expressions=digits)

@@ -1,11 +1,16 @@
 """Entropy cuts with a minimum-description-length stop (Fayyad and Irani, 1993)."""
 
+from collections.abc import Callable
 from math import log2
 
 import numpy as np
+from numpy.typing import NDArray
 
 from roughsql.data.spreads import Spread
 from roughsql.measures import TIE, Counts, entropy, n_log_n, totals
+
+# Up to this many rows for each entry, logarithms are worked out once and looked up.
+_TABULATED = 4
 
 
 def mdl_places(spread: Spread, decisions: int) -> list[int]:
@@ -50,7 +55,10 @@ class _Line:
         self.starts = np.append(spread.starts, len(self.rows))
         self.whole = totals(self.decision, self.rows, decisions)
         self.before = np.append(0, np.cumsum(self.rows))
-        order = np.argsort(spread.decision, kind="stable")
+        self.n_log_n: Callable[[Counts], NDArray[np.float64]] = n_log_n
+        if self.before[-1] <= _TABULATED * len(self.rows):
+            self.n_log_n = n_log_n(np.arange(self.before[-1] + 1)).take
+        order = np.argsort(spread.decision.astype(np.int16), kind="stable")
         self.alike = np.empty_like(self.rows)  # rows of the entry's decision, up to and with it
         self.alike[order] = np.cumsum(self.rows[order])
         self.alike -= (np.cumsum(self.whole) - self.whole)[self.decision]
@@ -63,9 +71,10 @@ class _Line:
         first, end = self.starts[low], self.starts[high]
         decision, rows, alike = (each[first:end] for each in (self.decision, self.rows, self.alike))
         left, right = alike - below[decision], through[decision] - alike
-        moved = n_log_n(left) - n_log_n(left - rows) + n_log_n(right) - n_log_n(right + rows)
+        f = self.n_log_n
+        moved = f(left) - f(left - rows) + f(right) - f(right + rows)
         gaps = self.starts[low + 1 : high]
         size = self.before[end] - self.before[first]
         size_left = self.before[gaps] - self.before[first]
-        bits = n_log_n(size_left) + n_log_n(size - size_left) - np.cumsum(moved)[gaps - first - 1]
+        bits = f(size_left) + f(size - size_left) - np.cumsum(moved)[gaps - first - 1]
         return low + 1 + int(np.argmax(bits <= bits.min() + TIE * size))
