@@ -143,8 +143,8 @@ def _code(coding: Coding, place: int, rows: Rows) -> tuple[exp.Join | None, exp.
     other = coding.size - 1
     if coding.cuts:
         book = Intervals(coding.feature, nulls=True, cuts=coding.values)
-        if (code := book.code(rows.dialect, value)) is not None or rows.engine is None:
-            return None, code or codes.interval_code(value, coding.values, type)
+        if not book.is_looked_up or rows.engine is None:
+            return None, book.code(rows.dialect, value)
         table, _ = book.codes(rows.engine, rows.source, value)
     elif len(coding.values) <= _LISTED_VALUES:
         code = codes.value_code(rows.dialect, value, coding.values, type, nulls=True)
