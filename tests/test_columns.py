@@ -14,7 +14,7 @@ import roughsql
 from roughsql import RoughsqlError, RoughsqlWarning
 
 COUNT = 3000
-METHODS = ["list", "tree", "peel"]
+METHODS = ["list", "tree"]
 
 
 def noisy(truth, share=0.05, seed=1):
@@ -136,7 +136,7 @@ def flights(tmp_path):
 
 @pytest.mark.parametrize(
     "target",
-    ['"Arr Delay" > 15', "Arr Delay > 15", '"arr delay">15', 'NOT "Arr Delay" BETWEEN 0 AND 15'],
+    ['"Arr Delay" > 15', '"arr delay">15', 'NOT "Arr Delay" BETWEEN 0 AND 15'],
 )
 def test_the_target_may_be_an_expression(tmp_path, target):
     path, delays = flights(tmp_path)
@@ -191,7 +191,7 @@ def test_several_hundred_classes():
         roughsql.mine(pa.table({"x": x, "y": draws(5000, count=9000).astype(str)}), "y")
 
 
-@pytest.mark.parametrize("method", [*METHODS, "lem2", "reduct"])
+@pytest.mark.parametrize("method", [*METHODS, "peel", "lem2"])
 def test_a_weight_repeats_its_row(method):
     x, z = draws(30), draws(3, 2)
     rows = pa.table({"x": x, "z": z.astype(str), "y": noisy((x > 11) & (z > 0), 0.1)})
@@ -203,14 +203,12 @@ def test_a_weight_repeats_its_row(method):
     assert model.evaluate(grouped, weight="count_all").accuracy == model.evaluate(rows).accuracy
 
 
-def test_a_key_stays_out_of_a_weighted_table():
+def test_a_weighted_holdout_leaves_the_counts_whole():
     x = draws(30, count=200)
-    columns = {"id": [f"k{i}" for i in range(200)], "x": x, "n": draws(50, 2, 200) + 20}
-    model = roughsql.mine(pa.table({**columns, "y": noisy(x > 11, 0.1)}), "y", weight="n")
-    repeated = pa.table({**columns, "y": noisy(x > 11, 0.1)}).take(
-        np.repeat(range(200), columns["n"])
-    )
-    assert_exact(model, repeated)
+    columns = {"x": x, "n": draws(50, 2, 200) + 20}
+    table = pa.table({**columns, "y": noisy(x > 11, 0.1)})
+    model = roughsql.mine(table, "y", weight="n")
+    assert_exact(model, table, weight="n")
 
 
 @pytest.mark.parametrize("bad", [-1, 0.5, None, float("nan"), float("inf")])

@@ -51,6 +51,9 @@ SAVINGS = {
     "title": "Orders, 2023\n\n" + CLEAN,
     "padded title": "Orders,,,,,\n,,,,,\nAs of:,2024-05-14,,,,\n" + CLEAN,
     "title of two lines": '"Orders\nof 2023"\r\n\r\n' + as_text(lineterminator="\r\n"),
+    "title with its own line end": "Orders\n" + as_text(lineterminator="\r\n"),
+    "bom and quotes": "\ufeff" + as_text(quoting=csv.QUOTE_ALL),
+    "doubled cr": as_text(lineterminator="\r\r\n"),
     "comments": "# exported today\n# by me\n" + CLEAN,
     "group names": "What,,,When,,\n" + CLEAN,
     "blank rows": inserted("\n   \n,,,,,\n") + "\n,,,,,\n",
@@ -83,6 +86,8 @@ SAVINGS = {
 @pytest.mark.parametrize("way", SAVINGS)
 def test_a_saving_gives_the_clean_table(tmp_path, way):
     assert read(saved(tmp_path, SAVINGS[way])) == (NAMES, ROWS)
+    with opened(tmp_path / "table.csv") as source:
+        assert source.origin.scan or way in ("bzip2", "xz", "zip", "doubled cr")
 
 
 @pytest.mark.parametrize("way", ["clean", "total", "blank rows", "thousands points"])
@@ -271,6 +276,10 @@ def test_options_cover_what_cannot_be_guessed(tmp_path):
         ("name,age\nAnn,1\nBob,2\nTotal,7\n", ["name", "age"], 3),
         ('a,b\n"say \\"hi\\"",1\n"c",2\n', ["a", "b"], 2),
         ('a,b\n5" nail,1\nc:\\,2\n', ["a", "b"], 2),
+        ('"a\nb",c\r\n1,"x\ny"\r\n2,z\r\n', ["a\nb", "c"], 2),
+        ('\ufeff"a,b",c\n1,x\n2,z\n', ["a,b", "c"], 2),
+        ('\ufeff"1,5",2\n"3,5",4\n"2,5",7\n', ["column0", "column1"], 3),
+        ('a,  b\n1,  "x, y"\n2,  "z"\n', ["a", "b"], 2),
         ("a,b\n#1,x\n#2,y\n", ["a", "b"], 2),
     ],
     ids=lambda value: str(value)[:20],
@@ -293,9 +302,11 @@ def test_many_files_are_matched_by_their_headers(tmp_path):
     saved(tmp_path, "b,a\ny,2.5\n", "year=2024/two.csv")
     assert read(tmp_path) == (["a", "b", "year"], [[1, "x", 2023], [2.5, "y", 2024]])
     assert read(tmp_path / "year=2023/one.csv")[0] == ["a", "b"]
-    saved(tmp_path, "a;b\n1;x\n", "year=2024/three.csv")
+    saved(tmp_path, "Title\na;b\n2;z\n", "year=2023/other.csv")
+    assert read(tmp_path / "year=2023/*.csv")[1] == [[1, "x"], [2, "z"]]
+    saved(tmp_path, "a;c\n1;x\n", "year=2023/wrong.csv")
     with pytest.raises(RoughsqlError, match="not laid out as"):
-        read(tmp_path / "*/*.csv")
+        read(tmp_path / "year=2023/*.csv")
 
 
 def test_inspect_shows_the_first_rows_and_each_decision(tmp_path):

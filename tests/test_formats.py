@@ -103,7 +103,7 @@ def test_standard_input_takes_each_format(monkeypatch, name):
 
 @pytest.mark.parametrize("name", [name for name in FILES if name not in ("a.csv", "a.txt")])
 def test_a_damaged_file_gets_one_clear_error(tmp_path, name):
-    for content in (FILES[name][: len(FILES[name]) // 2], b"", b"\x89PNG\r\n\x1a\n\0\0" * 9):
+    for content in (FILES[name][: len(FILES[name]) // 2 - 9], b"", b"\x89PNG\r\n\x1a\n\0\0" * 9):
         with pytest.raises(RoughsqlError, match=name):
             mined(saved(tmp_path, content, name))
 

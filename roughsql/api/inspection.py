@@ -109,7 +109,7 @@ def _described(
             role = (
                 "date" if column.type in TIMES else "numeric" if own[0].ordered else "categorical"
             )
-        if any(each.name in leaks for each in own):
+        if name in leaks:
             reason = "likely leakage: it alone gives the target away"
         yield {
             "name": name,

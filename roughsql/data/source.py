@@ -91,6 +91,10 @@ class Source:
                 "Put names in double quotes and text in single quotes."
             ) from error
         node = exp.Paren(this=parsed)
+        if parsed.find(exp.Rand, exp.Uuid):
+            raise RoughsqlError(
+                f"{flag} {text!r} is random, so no count would hold. Use a hash of a key instead."
+            )
         used = []
         # A subquery's columns belong to its own tables.
         for each in list(node.walk(prune=lambda inner: isinstance(inner, exp.Query))):

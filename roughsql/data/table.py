@@ -112,7 +112,8 @@ def decision_table(
     columns = options[ColumnOptions]
     candidates = choose_features(source, columns, taken, where) if features else Candidates()
 
-    query = sql.class_counts(source.relation.node, decision.node, where, weight, MAX_CLASSES + 2)
+    rows, dialect = source.relation.node, source.engine.dialect
+    query = sql.class_counts(dialect, rows, decision.node, where, weight, MAX_CLASSES + 2)
     counted = source.engine.run(query)
     if faults := sum(faults for _, _, faults in counted):
         raise RoughsqlError(

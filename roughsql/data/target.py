@@ -1,7 +1,10 @@
 """The decision: a column or an expression, and its classes."""
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import accumulate
 
 from sqlglot import exp
 
@@ -26,8 +29,7 @@ class Decision:
 
 def find_target(source: Source, text: str, dialect: str | None = None) -> Decision:
     """The column of this name, or else the text as an expression."""
-    is_name = source.find(text) or not re.search(r"""[<>=("']|\s(is|in|and|or)\s""", text, re.I)
-    if is_name:
+    if source.find(text) or _is_misspelt_name(source, text):
         column = source.settled(source.column(text, "--target"))
         node = feature_value(Feature(column, ordered=False), source.engine.dialect)
         target = Target(column.name, column.type, (column,))
@@ -42,6 +44,27 @@ def find_target(source: Source, text: str, dialect: str | None = None) -> Decisi
     return Decision(target, node)
 
 
+def _is_misspelt_name(source: Source, text: str) -> bool:
+    if re.search(r"""[<>="']""", text):
+        return False
+    known = [column.name.casefold() for column in source.columns]
+    is_near = get_close_matches(text.casefold(), known, n=1, cutoff=0.9)
+    return bool(is_near) or not re.search(
+        r"[(%*/+]|::|\s(-|is|in|and|or|i?like|between)\s|^not\s", text, re.I
+    )
+
+
+def _round_median(counts: dict[Value, int]) -> Value:
+    """A short value that has about half of the rows on each side."""
+    labels, rows = list(counts), list(accumulate(counts.values()))
+    low, middle, high = (labels[bisect_left(rows, rows[-1] * share)] for share in (0.45, 0.5, 0.55))
+    if isinstance(low, str) or isinstance(middle, str) or isinstance(high, str):
+        return middle
+    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 16))
+    value = next((each for each in rounded if low <= each <= high), middle)
+    return int(value) if value == int(value) else value
+
+
 def check_classes(target: Target, counts: dict[Value, int]) -> None:
     """Refuse a target that has nothing to predict, or that is an amount."""
     labels = list(counts)
@@ -54,7 +77,7 @@ def check_classes(target: Target, counts: dict[Value, int]) -> None:
     sparse = len(labels) > sum(counts.values()) / 4
     measured = len(labels) > _MEASURED and (fractions or sparse or target.type in TIMES)
     if target.type in NUMBERS + TIMES and (measured or len(labels) > MAX_CLASSES):
-        middle = names.literal(labels[len(labels) // 2], target.type).sql()
+        middle = names.literal(_round_median(counts), target.type).sql()
         name = target.name if target.expression else exp.to_identifier(target.name).sql()
         example = f"{name} > {middle}"
         quoted = f"'{example}'" if '"' in example else f'"{example}"'

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from roughsql_sql.forms import DRAW_RANGE
+from roughsql_sql.forms import DRAW_RANGE, hashed
 from roughsql_sql.names import attribute, cast, named, number, ref
-from roughsql_sql.nodes import all_of, case, not_null, row_count, select, window
+from roughsql_sql.nodes import all_of, case, not_null, ordering, row_count, select, window
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,12 @@ def by_class(labels: Sequence[exp.Expr], values: Sequence[int]) -> exp.Expr:
 
 
 def class_counts(
-    source: exp.Expr, decision: exp.Expr, where: exp.Expr | None, weight: exp.Expr | None, most: int
+    dialect: str,
+    source: exp.Expr,
+    decision: exp.Expr,
+    where: exp.Expr | None,
+    weight: exp.Expr | None,
+    most: int,
 ) -> exp.Select:
     """Rows by decision, NULL included, for `most` decisions; and how many weights are no count."""
     weights = number(1) if weight is None else weight
@@ -97,7 +102,10 @@ def class_counts(
     checked = select([ref("y"), named(case([(whole, ref("w"))]), "w")], rows)
     faults = exp.Sub(this=exp.Count(this=exp.Star()), expression=exp.Count(this=ref("w")))
     columns = [ref("y"), row_count(weight is not None), faults]
-    return select(columns, checked, group=1).limit(most, copy=False)
+    query = select(columns, checked, group=1)
+    # If there are more, these are a fair sample of them.
+    query.set("order", ordering([hashed(dialect, [ref("y")], salt=0)]))
+    return query.limit(most, copy=False)
 
 
 def side_counts(rows: exp.Expr, weighted: bool) -> exp.Select:

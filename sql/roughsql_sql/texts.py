@@ -132,6 +132,12 @@ def count_where(rows: exp.Expr, test: exp.Expr | None = None) -> exp.Select:
     return select([exp.Count(this=exp.Star())], rows, test)
 
 
+def fingerprint(rows: exp.Expr, names: Sequence[str]) -> exp.Select:
+    """Figures that differ wherever two readings of a file do, spaces around values aside."""
+    texts = [exp.Coalesce(this=exp.Trim(this=column(x)), expressions=[string("")]) for x in names]
+    return select([exp.Count(this=exp.Star()), exp.Sum(this=call("HASH", *texts))], rows)
+
+
 def first_value(rows: exp.Expr, name: str) -> exp.Select:
     return select([number(1)], rows, exp.Not(this=is_null(column(name)))).limit(1, copy=False)
 

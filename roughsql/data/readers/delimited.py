@@ -1,49 +1,54 @@
 """CSV and TSV files. DuckDB reads them, but is told how: its own guesses drop rows in silence."""
 
 import csv
-import re
-from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from codecs import BOM_UTF8
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
 from typing import Any
+
+from sqlglot import exp
 
 from roughsql.data.readers.job import Job
 from roughsql.data.readers.layout import Layout, Row, filled, find_layout
 from roughsql.data.readers.loading import Sheet, load, text_source
 from roughsql.data.readers.paths import Files
-from roughsql.data.readers.unpacking import Unpacked, not_text, shared_recipe
+from roughsql.data.readers.records import Dialect, find_dialect, line_ends, records
+from roughsql.data.readers.unpacking import Unpacked, shared_recipe
 from roughsql.data.source import Source
 from roughsql.errors import EngineError, RoughsqlError
 from roughsql.model.origin import Scan
 from roughsql.notes import count_of
 from roughsql_sql import files as sql
-from roughsql_sql import nodes
+from roughsql_sql import nodes, texts
 
-# DuckDB's own limit.
-MAX_ROW_BYTES = 2_000_000
-# A comma comes last, because numbers and text often hold one.
-_DELIMITERS = "\t;|,"
+Settings = dict[str, Any]
+
 _HEAD_ROWS = 1000
 _HEAD_CELLS = 100_000
-_TRIED_ROWS = 100
-
-
-@dataclass(frozen=True)
-class Dialect:
-    delimiter: str
-    escape: str = '"'
+_LEAST_HEAD_ROWS = 30
+_LENIENT = {"null_padding": True, "parallel": False}
+_LENIENT_MODES: list[Settings] = [{}, {"new_line": "\\r\\n"}, {"strict_mode": False}]
 
 
 @dataclass(frozen=True)
 class Text:
-    """A file and its first rows."""
+    """A file and its first rows. Unless it is `regular`, DuckDB may miss where its table starts."""
 
     file: Unpacked
     dialect: Dialect
     layout: Layout
     body: Sequence[Row]
+    regular: bool
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether DuckDB finds the same names by itself."""
+        names = self.layout.names
+        is_even = all(len(row) == len(names) for row in self.body)
+        return names == self.layout.written and is_even and not self.layout.start
 
 
 def read(
@@ -51,110 +56,54 @@ def read(
 ) -> Source:
     parts = [_look_at(job, each, dialect) for each in unpacked]
     first = parts[0]
-    options = _options(parts)
-    paths = [str(each.path) for each in unpacked]
-    short: list[str] = []
-    try:
-        sheet = _load(job, paths, options, first)
-    except EngineError:
-        # DuckDB's lenient modes forgive too much, so each file must first be shown to be sound.
-        short = [fault for part in parts for fault in _short_rows(job, part, part is parts[-1])]
-        options |= {"null_padding": True, "parallel": False}
-        try:
-            sheet = _load(job, paths, options, first)
-        except EngineError as error:
-            if "state machine" not in str(error):  # which is how it reports mixed line ends
-                raise
-            options["strict_mode"] = False
-            sheet = _load(job, paths, options, first)
-    recipe = shared_recipe(unpacked)
-    scan = None
-    if recipe is not None:
-        scan = Scan("csv", files.patterns, _by_header(options, first) | recipe)
-    sheet = replace(sheet, unnamed=first.layout.unnamed, short=short)
+    sheet, settings = _directly(job, parts) or _rewritten(job, parts)
+    recipe, scan = shared_recipe(unpacked), None
+    if recipe is not None and settings is not None:
+        scan = Scan("csv", files.patterns, settings | recipe)
+    sheet = replace(sheet, unnamed=first.layout.unnamed)
     return text_source(job, files, sheet, scan, commas=first.dialect.delimiter == ",")
 
 
 def _look_at(job: Job, file: Unpacked, known: Dialect | None) -> Text:
-    dialect, hinted = (known, False) if known else _find_dialect(job, file)
+    dialect, skip = known or find_dialect(file, job.options), job.options.skip or 0
     head: list[Row] = []
-    with closing(_records(file, dialect)) as records:
+    with closing(records(file, dialect)) as rows:
         cells = 0
-        for row, _ in islice(records, _HEAD_ROWS + (job.options.skip or 0)):
-            head.append([] if hinted and not head else row)
+        for row, _ in islice(rows, skip + _HEAD_ROWS):
+            head.append([] if dialect.hinted and not head else row)
             cells += len(row)
-            if cells > _HEAD_CELLS and len(head) > 30 + (job.options.skip or 0):
+            if cells > _HEAD_CELLS and len(head) > skip + _LEAST_HEAD_ROWS:
                 break
     layout = find_layout(job, head, file.name)
     if not known:
         job.decide(f"Fields are separated by {dialect.delimiter!r}.")
     body = [row for row in head[layout.start + bool(layout.written) :] if filled(row)]
-    return Text(file, dialect, layout, body)
+    # DuckDB takes the first line break for the file's kind, even if it is within quotes.
+    above = "".join(cell for row in head[: layout.start + 1] for cell in row)
+    regular = not {*above} & {*"\r\n"} and len(line_ends(file, layout.start + 2)) < 2
+    if head[0] and {*head[0][0]} & {dialect.delimiter, '"'}:
+        with file.path.open("rb") as data:  # nor does it see a quote after a byte-order mark
+            regular = regular and data.read(len(BOM_UTF8)) != BOM_UTF8
+    return Text(file, dialect, layout, body, regular)
 
 
-def _find_dialect(job: Job, file: Unpacked) -> tuple[Dialect, bool]:
-    """The dialect that gives most rows the same width, and whether a first line names it."""
-    with file.path.open(encoding="utf-8-sig", errors="replace") as text:
-        start = text.readline(10)
-    if "\0" in start:
-        raise not_text(file.name, "utf-8")
-    hint = re.fullmatch(r'"?sep=(.)"?\n', start)
-    given = job.options.delimiter or (hint and hint[1])
-    dialects = [Dialect(each, escape) for escape in '"\\' for each in given or _DELIMITERS]
-    return max(dialects, key=lambda each: _agreement(file, each, job.options.skip or 0)), bool(hint)
+def _directly(job: Job, parts: Sequence[Text]) -> tuple[Sheet, Settings] | None:
+    """The files by DuckDB's strict reader, and the settings that read them again."""
+    settings = _settings(parts)
+    if settings is not None and all(part.regular for part in parts):
+        with suppress(EngineError):
+            sheet = _load(job, [part.file.path for part in parts], settings, parts[0])
+            # Exported SQL must not mix up the columns if the file is saved again.
+            return sheet, _by_header(settings) if parts[0].is_plain else settings
+    return None
 
 
-def _agreement(file: Unpacked, dialect: Dialect, skip: int) -> tuple[bool, int]:
-    widths: Counter[int] = Counter()
-    with closing(_records(file, dialect)) as records, suppress(RoughsqlError):
-        for row, _ in islice(records, skip, skip + _TRIED_ROWS):
-            widths[len(row)] += 1
-    del widths[0]
-    count, width = max(((count, width) for width, count in widths.items()), default=(0, 0))
-    return width > 1, count
-
-
-def _records(file: Unpacked, dialect: Dialect) -> Generator[tuple[list[str], int], None, None]:
-    """Each row, with the number of its last line."""
-    csv.field_size_limit(max(MAX_ROW_BYTES, csv.field_size_limit()))
-    with file.path.open(encoding="utf-8-sig", newline="") as text:
-        reader = csv.reader(
-            _lines(text),
-            delimiter=dialect.delimiter,
-            doublequote=dialect.escape == '"',
-            escapechar=None if dialect.escape == '"' else dialect.escape,
-            skipinitialspace=dialect.delimiter != " ",
-            strict=True,
-        )
-        line = 0
-        try:
-            for row in reader:
-                line = reader.line_num
-                yield row, line
-        except UnicodeError as error:
-            raise not_text(file.name, "utf-8") from error
-        except csv.Error as error:
-            fault = (
-                f"is longer than the limit of {MAX_ROW_BYTES:,} bytes, or never closes a quote"
-                if "limit" in str(error)
-                else "has a quote out of place, or one that is never closed"
-            )
-            raise RoughsqlError(
-                f"The row at line {line + 1:,} of {file.name} {fault}. "
-                'Correct it: a quote within quotes is written "".'
-            ) from error
-
-
-def _lines(text: Any) -> Iterator[str]:
-    while line := text.readline(MAX_ROW_BYTES + 1):
-        if len(line) > MAX_ROW_BYTES:
-            raise csv.Error("limit")
-        yield line
-
-
-def _options(parts: Sequence[Text]) -> dict[str, Any]:
+def _settings(parts: Sequence[Text]) -> Settings | None:
+    """How DuckDB reads the files, unless they are laid out in different ways."""
     first = parts[0]
-    options: dict[str, Any] = {
+    if any((x.dialect, x.layout.start) != (first.dialect, first.layout.start) for x in parts):
+        return None
+    settings: Settings = {
         "delim": first.dialect.delimiter,
         "quote": '"',
         "escape": first.dialect.escape,
@@ -162,65 +111,98 @@ def _options(parts: Sequence[Text]) -> dict[str, Any]:
         "skip": first.layout.start,
         "header": bool(first.layout.written),
     }
-    for part in parts:
-        same = (part.dialect, part.layout.start) == (first.dialect, first.layout.start)
-        if not same or (part.layout.names != first.layout.names and not _is_plain(part)):
-            raise RoughsqlError(
-                f"{part.file.name} is not laid out as {first.file.name} is. "
-                "Save them alike, or read them one at a time."
-            )
-    if len(parts) == 1 and "=" in str(first.file.path):
-        options["hive_partitioning"] = False
-    elif "=" in str(first.file.path):
-        options["hive_types_autocast"] = False
-    if any(part.layout.names != first.layout.names for part in parts):
-        return options | {"union_by_name": True, "all_varchar": True}
-    return options | {"auto_detect": False, "columns": dict.fromkeys(first.layout.names, "VARCHAR")}
+    if "=" in str(first.file.path):
+        settings["hive_types_autocast" if parts[1:] else "hive_partitioning"] = False
+    if all(part.layout.names == first.layout.names for part in parts):
+        columns = dict.fromkeys(first.layout.names, "VARCHAR")
+        return settings | {"auto_detect": False, "columns": columns}
+    is_named = all(part.is_plain for part in parts)
+    return _by_header(settings) | {"union_by_name": True} if is_named else None
 
 
-def _is_plain(text: Text) -> bool:
-    """Whether DuckDB takes the same names from the header as we do."""
-    width = len(text.layout.names)
-    return text.layout.names == text.layout.written and all(len(row) == width for row in text.body)
-
-
-def _by_header(options: dict[str, Any], text: Text) -> dict[str, Any]:
-    """For exported SQL, which must not mix up the columns if the file is saved again."""
-    if not _is_plain(text) or text.layout.start or "null_padding" in options:
-        return options
+def _by_header(settings: Settings) -> Settings:
     kept = {
-        name: value for name, value in options.items() if name not in ("auto_detect", "columns")
+        name: value for name, value in settings.items() if name not in ("auto_detect", "columns")
     }
     return kept | {"all_varchar": True, "strict_mode": True, "null_padding": False}
 
 
-def _load(job: Job, paths: Sequence[str], options: dict[str, Any], first: Text) -> Sheet:
-    node = sql.scan("csv", [sql.pattern(path) for path in paths], options)
-    names = first.layout.names
-    if len(paths) > 1:
-        names = tuple(each.name for each in job.engine.describe(nodes.everything(node)))
-    head = dict(zip(first.layout.names, zip(*first.body, strict=False), strict=False))
-    return load(job, node, names, head, paths)
-
-
-def _short_rows(job: Job, text: Text, is_last: bool) -> list[str]:
-    """Refuse a row of the wrong width, or say what is wrong with each that may be a footer."""
-    width, name = len(text.layout.names), text.file.name
+def _rewritten(job: Job, parts: Sequence[Text]) -> tuple[Sheet, Settings | None]:
+    """The files by way of one even copy. DuckDB's lenient modes forgive too much to be trusted."""
+    first, path = parts[0], job.scratch(".csv")
+    if (
+        parts[1:]
+        and len({part.file.path.parent for part in parts}) > 1
+        and "=" in str(first.file.path)
+    ):
+        raise RoughsqlError(
+            f"The partitions of {job.name} are not all plain, alike CSV files. "
+            "Read one at a time to find the fault."
+        )
     short: list[str] = []
-    with closing(_records(text.file, text.dialect)) as records:
-        for row, line in islice(records, text.layout.start, None):
-            if (len(row) == width and not short) or not filled(row):
-                continue
-            fault = f"Line {line:,} of {name} has {count_of(len(row), 'field')}, not {width}."
-            if filled(row)[-1] >= width:
-                raise RoughsqlError(
-                    f"{fault} Put quotes around values that hold {text.dialect.delimiter!r}, "
-                    "or give the right --delimiter or --skip."
-                )
-            if len(row) < width and not job.options.ragged:
-                short.append(f"{fault} Correct it, or give --ragged to read the rest as missing.")
-            elif short:
+    with path.open("w", encoding="utf-8", newline="") as out:
+        writer = csv.writer(out, lineterminator="\r\n")
+        writer.writerow(range(len(first.layout.names)))
+        for part in parts:
+            if short:
                 raise RoughsqlError(short[0])
-    if short and not is_last:
-        raise RoughsqlError(short[0])
+            if part.layout.names != first.layout.names:
+                raise RoughsqlError(
+                    f"{part.file.name} is not laid out as {first.file.name} is. "
+                    "Save them alike, or read them one at a time."
+                )
+            short = _copy_rows(job, part, writer)
+    even: Settings = {"header": True, "auto_detect": False, "escape": '"'}
+    even |= {"columns": dict.fromkeys(first.layout.names, "VARCHAR"), "hive_partitioning": False}
+    sheet = replace(_load(job, [path], even, first), short=short)
+    return sheet, _lenient(job, parts, _scan([path], even))
+
+
+def _copy_rows(job: Job, text: Text, writer: Any) -> list[str]:
+    """Refuse a row of the wrong width, or say what is wrong with each that may be a footer."""
+    width, start = len(text.layout.names), text.layout.start + bool(text.layout.written)
+    short: list[str] = []
+    with closing(records(text.file, text.dialect)) as rows:
+        for row, line in islice(rows, start, None):
+            if (len(row) != width or short) and (cells := filled(row)):
+                fields = count_of(len(row), "field")
+                fault = f"Line {line:,} of {text.file.name} has {fields}, not {width}."
+                if cells[-1] >= width:
+                    raise RoughsqlError(
+                        f"{fault} Put quotes around values that hold {text.dialect.delimiter!r}, "
+                        "or give the right --delimiter or --skip."
+                    )
+                if len(row) < width and not job.options.ragged:
+                    short.append(f"{fault} Correct it, or give --ragged to leave the rest missing.")
+                elif short:
+                    raise RoughsqlError(short[0])
+            if row:
+                writer.writerow(row if len(row) == width else [*row, *[""] * width][:width])
     return short
+
+
+def _lenient(job: Job, parts: Sequence[Text], copy: exp.Expr) -> Settings | None:
+    """For exported SQL: the lenient mode that gives the same rows as the copy, if one does."""
+    settings, names = _settings(parts), parts[0].layout.names
+    if settings is None or job.like is not None:
+        return None
+    expected = job.engine.run(texts.fingerprint(copy, names))
+    for mode in _LENIENT_MODES:
+        lenient = settings | _LENIENT | mode
+        query = texts.fingerprint(_scan([part.file.path for part in parts], lenient), names)
+        with suppress(EngineError):
+            if job.engine.run(query) == expected:
+                return lenient
+    return None
+
+
+def _scan(paths: Sequence[Path], settings: Settings) -> exp.Expr:
+    return sql.scan("csv", [sql.pattern(str(path)) for path in paths], settings)
+
+
+def _load(job: Job, paths: Sequence[Path], settings: Settings, first: Text) -> Sheet:
+    rows, names = _scan(paths, settings), first.layout.names
+    if len(paths) > 1:
+        names = tuple(each.name for each in job.engine.describe(nodes.everything(rows)))
+    head = dict(zip(first.layout.names, zip(*first.body, strict=False), strict=False))
+    return load(job, rows, names, head, paths)

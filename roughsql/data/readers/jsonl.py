@@ -24,8 +24,8 @@ _SURVEY = {
 
 
 def read(job: Job, files: Files, unpacked: Sequence[Unpacked]) -> Source:
-    paths = [str(each.path) for each in unpacked]
-    patterns = [sql.pattern(path) for path in paths]
+    paths = [each.path for each in unpacked]
+    patterns = [sql.pattern(str(path)) for path in paths]
     options: dict[str, Any] = {"hive_partitioning": False}
     try:
         query = nodes.everything(sql.scan("json", patterns, options | _SURVEY))

@@ -52,11 +52,12 @@ def load(
     rows: exp.Expr,
     columns: Sequence[str],
     head: Mapping[str, Sequence[str]],
-    paths: Sequence[str],
+    paths: Sequence[Path],
 ) -> Sheet:
     """Keep columns of text, in the types that their `head` suggests if every row agrees."""
-    large = sum(Path(path).stat().st_size for path in paths) > IN_MEMORY_BYTES
+    large = sum(path.stat().st_size for path in paths) > IN_MEMORY_BYTES
     asked = {name.casefold() for name in job.options.type}
+    asked |= {each.name.casefold() for each in job.expected if each.type in ("text", "boolean")}
     guesses = {
         name: guess
         for name, cells in head.items()

@@ -9,6 +9,7 @@ from typing import Any
 from roughsql.data.readers import delimited
 from roughsql.data.readers.job import Job
 from roughsql.data.readers.paths import Files
+from roughsql.data.readers.records import Dialect
 from roughsql.data.readers.unpacking import Unpacked
 from roughsql.data.source import Source
 from roughsql.errors import RoughsqlError, suggest
@@ -16,7 +17,7 @@ from roughsql.errors import RoughsqlError, suggest
 
 def read(job: Job, files: Files, unpacked: Sequence[Unpacked]) -> Source:
     sheets = [_as_csv(job, each) for each in unpacked]
-    return delimited.read(job, files, sheets, delimited.Dialect(","))
+    return delimited.read(job, files, sheets, Dialect(","))
 
 
 def _as_csv(job: Job, file: Unpacked) -> Unpacked:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sqlglot import exp
 
 from roughsql.data.sample import Sample, draw_sample
 from roughsql.data.table import DecisionTable
@@ -13,7 +14,7 @@ from roughsql.miners.rulelist.codebooks import Codebook, codebooks, count_classe
 from roughsql.miners.search import Classes
 from roughsql.model.feature import Feature
 from roughsql.model.values import plain
-from roughsql_sql import rows
+from roughsql_sql import nodes, rows
 
 # The share of each class, on average, that a column must decide rightly.
 GIVEN_AWAY = 0.99
@@ -25,7 +26,7 @@ _LEAST_ROWS = 50
 
 
 def find_leaks(sample: Sample, books: Sequence[Codebook], classes: Classes) -> tuple[str, ...]:
-    """The features' names. Only the sample is read."""
+    """The columns' names. Only the sample is read."""
     sizes = np.array(sample.counts)
     if sample.size < _LEAST_ROWS or np.count_nonzero(sizes) < 2:
         return ()
@@ -42,7 +43,13 @@ def find_leaks(sample: Sample, books: Sequence[Codebook], classes: Classes) -> t
         if recall >= 0.95 or (recall >= _SUSPECT and mixed <= np.count_nonzero(sizes)):
             suspects.append((-recall, book.index, book))
     chosen = sorted(sorted(suspects)[:_MOST_SUSPECTS], key=lambda suspect: suspect[1])
-    return tuple(book.feature.name for *_, book in chosen if _recall(sample, book) >= GIVEN_AWAY)
+    leaks = (
+        book.feature.column.name
+        for *_, book in chosen
+        for ways in [(book.value, nodes.is_null(book.value))]
+        if any(_recall(sample, value, book.feature.ordered) >= GIVEN_AWAY for value in ways)
+    )
+    return tuple(dict.fromkeys(leaks))
 
 
 def leaks_in(table: DecisionTable, features: Sequence[Feature]) -> tuple[str, ...]:
@@ -53,12 +60,12 @@ def leaks_in(table: DecisionTable, features: Sequence[Feature]) -> tuple[str, ..
     return find_leaks(sample, books, count_classes(sample, books))
 
 
-def _recall(sample: Sample, book: Codebook) -> float:
-    """The mean share of each class that the feature's values, or ranges of them, decide rightly."""
+def _recall(sample: Sample, tested: exp.Expr, ordered: bool) -> float:
+    """The mean share of each class that a value, or ranges of it, decides rightly."""
     table, scale = sample.table, sample.scale
     class_of = {label: index for index, label in enumerate(table.labels)}
     by_value: dict[Any, dict[int, int]] = defaultdict(dict)
-    for value, label, count in table.engine.run(rows.counts_by(sample.rows, book.value)):
+    for value, label, count in table.engine.run(rows.counts_by(sample.rows, tested)):
         by_value[value][class_of[plain(label)]] = count
     right = [0] * len(class_of)
     previous = None
@@ -66,7 +73,7 @@ def _recall(sample: Sample, book: Codebook) -> float:
         counts = by_value[value]
         winner = max(sorted(counts), key=lambda each: counts[each] * scale[each])
         # Each further value or range for a class costs a row, or noise would give it away too.
-        is_further = right[winner] > 0 and not (book.feature.ordered and winner == previous)
+        is_further = right[winner] > 0 and not (ordered and winner == previous)
         right[winner] += counts[winner] - is_further
         previous = winner
     shares = [hits / size for hits, size in zip(right, sample.counts, strict=True) if size]
