@@ -199,7 +199,8 @@ class Cells:
         return self._sum(whole / kinds * _power(self.rows, whole)) / self.total**2
 
     def _sum(self, terms: NDArray[Any]) -> float:
-        return float((terms * self.times[self.owner]).sum())
+        # Sorted, so that the order in which an engine gave the classes cannot change a last digit.
+        return float(np.sort(terms * self.times[self.owner]).sum())
 
 
 def totals(index: NDArray[Any], rows: NDArray[Any], length: int) -> Counts:

@@ -12,7 +12,7 @@ def certainty_and_consistency(model: RuleSet) -> tuple[float, float]:
     entries = [
         (owner, place.get(key, 0), count)
         for owner, (_, rows, _) in enumerate(model.outcomes)
-        for key, count in sorted(rows.items())
+        for key, count in rows.items()
     ]
     owner, decision, rows = np.array(entries, np.int64).reshape(-1, 3).T
     times = np.array([count for _, _, count in model.outcomes], np.int64)
