@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from roughsql.api import evaluation, prediction
+from roughsql.data.readers.paths import matching
 from roughsql.errors import RoughsqlError
 from roughsql.export.blocks import Block, as_markdown
 from roughsql.export.dot import as_dot
@@ -37,7 +38,8 @@ class Model(Result):
     ) -> None:
         self.definition = definition
         scan = definition.source.scan
-        self.data_files = [*data_files, *(scan.paths if scan else ())]
+        mined = [file for each in scan.paths for file in matching(each)] if scan else []
+        self.data_files = [*data_files, *mined]
         # No output but the model itself may replace these.
         self.inputs = [*self.data_files, *([] if path is None else [path])]
 

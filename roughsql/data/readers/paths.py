@@ -32,7 +32,7 @@ def find_files(source: str | os.PathLike[str]) -> Files:
         return Files(name, (path,), (glob.escape(str(path)),))
     if path.is_dir():
         return _in_folder(name, path)
-    if found := _matching(str(path)):
+    if found := matching(str(path)):
         return Files(name, found, (str(path),))
     beside = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
     near = suggest(path.name, beside)
@@ -46,7 +46,7 @@ def _in_folder(name: str, folder: Path) -> Files:
     # Writers keep their markers and unfinished work under names that start with _ or a dot.
     tables = [
         path
-        for path in _matching(anywhere)
+        for path in matching(anywhere)
         if is_table_file(path)
         and not any(part.startswith(("_", ".", "~$")) for part in path.relative_to(folder).parts)
     ]
@@ -57,11 +57,10 @@ def _in_folder(name: str, folder: Path) -> Files:
         raise RoughsqlError(f"The folder {name} holds {held}. Name a file or a glob.")
     found = tuple(path for path in tables if path.suffix == suffixes[0])
     pattern = anywhere + suffixes[0]
-    matching = _matching(pattern)
     exact = tuple(glob.escape(str(path)) for path in found)
-    return Files(name, found, (pattern,) if found == matching else exact)
+    return Files(name, found, (pattern,) if found == matching(pattern) else exact)
 
 
-def _matching(pattern: str) -> tuple[Path, ...]:
+def matching(pattern: str) -> tuple[Path, ...]:
     paths = map(Path, sorted(glob.glob(pattern, recursive=True, include_hidden=True)))  # noqa: PTH207
     return tuple(path for path in paths if path.is_file())
