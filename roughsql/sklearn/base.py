@@ -1,0 +1,114 @@
+"""Between scikit-learn's X and y, and the table that roughsql reads."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from roughsql.errors import RoughsqlError
+
+Found = TypeVar("Found")
+# More numbers than these could be refused as a continuous target, so they are passed as text.
+_NUMERIC_CLASSES = 20
+
+
+class TableEstimator(BaseEstimator):
+    """Takes arrays and frames of numbers, text, booleans and dates, with gaps.
+
+    Each parameter is the option of the same name.
+    """
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.target_tags.required = True
+        return tags
+
+    def _run(self, command: Callable[..., Found], X: Any, y: Any, weights: Any) -> Found:
+        """Call a command on X and y. Every column is used, even one that looks like a key."""
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        table = self._table(X, reset=True)
+        self._schema = table.schema
+        options = {name: value for name, value in self.get_params().items() if value is not None}
+        options["columns"] = table.column_names
+        options["categorical"] = [
+            each if isinstance(each, str) else table.column_names[each]
+            for each in options.get("categorical", ())
+        ]
+        target = _unused_name(str(getattr(y, "name", None) or "y"), table)
+        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+        check_consistent_length(X, y)
+        table = table.append_column(target, self._labels(y))
+        if weights is not None:
+            options["weight"] = _unused_name("weight", table)
+            table = table.append_column(options["weight"], _weights(weights, y))
+        try:
+            return command(table, target, **options)
+        except RoughsqlError as error:
+            raise ValueError(str(error)) from error
+
+    def _labels(self, y: Any) -> pa.Array:
+        check_classification_targets(y)
+        self.classes_, indexes = np.unique(y, return_inverse=True)
+        if len(self.classes_) == 1:
+            raise ValueError("y has only one class, so there is nothing to tell apart.")
+        labels = self.classes_.tolist()
+        is_plain = len(labels) <= _NUMERIC_CLASSES and self.classes_.dtype.kind in "biuf"
+        self._keys = labels if is_plain else [str(label) for label in labels]
+        return pa.array(self._keys).take(indexes)
+
+    def _table(self, X: Any, reset: bool = False) -> pa.Table:
+        """X with the names, and for text and empty columns the types, that it had in `fit`."""
+        if not reset:
+            check_is_fitted(self)
+        if hasattr(X, "iloc") and X.ndim == 2:
+            columns = [X.iloc[:, index] for index in range(X.shape[1])]
+        elif hasattr(X, "__arrow_c_stream__") and hasattr(X, "columns"):
+            columns = pa.table(X).columns
+        else:  # NumPy would turn a list's numbers into text if it held any
+            dtype = object if isinstance(X, list) else None
+            columns = list(check_array(X, dtype=dtype, ensure_all_finite=False, estimator=self).T)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        types = [None] * len(columns) if reset else self._schema.types
+        return pa.table(list(map(_column, columns, types)), names=self._names())
+
+    def _names(self) -> list[str]:
+        numbered = [f"x{index}" for index in range(self.n_features_in_)]
+        return list(getattr(self, "feature_names_in_", numbered))
+
+
+def _unused_name(name: str, table: pa.Table) -> str:
+    while any(each.casefold() == name.casefold() for each in table.column_names):
+        name += "_"
+    return name
+
+
+def _column(values: Any, fitted: pa.DataType | None) -> Any:
+    try:
+        column = (
+            values if isinstance(values, pa.ChunkedArray) else pa.array(values, from_pandas=True)
+        )
+    except pa.ArrowException:  # numbers among text
+        column = pa.array(None if each is None or each != each else str(each) for each in values)
+    if column.null_count == len(column):
+        return pa.nulls(len(column), fitted or pa.float64())
+    return column.cast(fitted) if fitted == pa.string() else column
+
+
+def _weights(given: Any, y: Any) -> pa.Array:
+    weights = check_array(given, ensure_2d=False, input_name="sample_weight")
+    if weights.shape != y.shape:
+        raise ValueError(f"sample_weight has the shape {weights.shape}, and y has {y.shape}.")
+    if not weights.any() or (weights < 0).any() or (weights % 1).any():
+        raise ValueError("Each sample weight counts rows: give whole numbers from 0, not all zero.")
+    if len(np.unique(y[weights > 0])) == 1:
+        raise ValueError("Only one class has any weight, so there is nothing to tell apart.")
+    return pa.array(weights.astype(np.int64))
