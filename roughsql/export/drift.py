@@ -72,8 +72,6 @@ def notable_rules(breakdown: Breakdown, most: int) -> list[int]:
 def caveats(breakdown: Breakdown, shown: int) -> Iterator[str]:
     if hidden := breakdown.found["coverage"].hits.shape[1] - shown:
         yield f"--format csv also has the {count_of(hidden, 'other rule')}."
-    if breakdown.uneven:
-        yield "The rules test the column that makes these groups, so only confidence is flagged."
 
 
 def _table(breakdown: Breakdown, measure: Measure, rules: Sequence[int]) -> Table:

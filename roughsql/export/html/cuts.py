@@ -75,10 +75,16 @@ def _ticks(histogram: Histogram, type: str) -> Iterator[tuple[float, str]]:
     step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
     for multiple in range(ceil(histogram.low / step), floor(histogram.high / step) + 1):
         at = multiple * step
-        if type not in TIMES:
-            yield at, f"{at:,.12g}"
-        else:
-            yield at, time_at(at).isoformat(" ")[slice(10) if step >= 1 else slice(5, 16)]
+        yield _time_tick(at, step) if type in TIMES else (at, f"{at:,.12g}")
+
+
+def _time_tick(at: float, days_apart: float) -> tuple[float, str]:
+    """Ticks that are months or years apart move to the start of one."""
+    text = time_at(at).isoformat(" ")
+    if days_apart < 50:
+        return at, text[:10] if days_apart >= 1 else text[5:16]
+    period = text[:7] if days_apart < 500 else text[:4]
+    return position(f"{period}-01-01"[:10], "date"), period
 
 
 def _spaced(marks: Iterable[tuple[float, str]]) -> Iterator[tuple[float, str]]:

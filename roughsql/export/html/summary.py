@@ -44,7 +44,9 @@ def tiles(model: RuleSet, quality: Quality) -> Iterator[Tile]:
 
 def _tested(model: RuleSet, quality: Quality) -> Tile:
     if model.holdout and (held := sum(model.holdout.distribution.values())):
-        return Tile("Held out", percent(model.holdout.correct / held), count_of(held, "unseen row"))
+        return Tile(
+            "Held out", percent((model.holdout.correct or 0) / held), count_of(held, "unseen row")
+        )
     if model.folds:
         return Tile("Cross-validated", percent(model.folds.accuracy), f"{model.folds.folds} folds")
     return Tile("Balanced accuracy", percent(quality.balanced_accuracy), "each class counts alike")
