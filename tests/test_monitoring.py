@@ -93,7 +93,7 @@ def test_a_weakened_rule_is_flagged_in_its_months_alone(model):
     found = model.evaluate(year(1, weak_from=10), by="day")
     assert flagged(found, "confidence") == {"2025-10", "2025-11", "2025-12"}
     [number] = {each.rule for each in found.drift if each.measure == "confidence"}
-    assert "late" in model.rules[number - 1].text
+    assert model.rules[number - 1].confidence == pytest.approx(0.8, abs=0.05)
     assert not flagged(found, "coverage")
     assert f"Drift: rule {number}'s confidence fell from" in found.render()
     frame = found.to_pandas()
@@ -103,6 +103,23 @@ def test_a_weakened_rule_is_flagged_in_its_months_alone(model):
 def test_a_change_in_coverage_is_flagged(model):
     found = model.evaluate(year(1, crowded=4), by="day")
     assert flagged(found, "coverage") == {"2025-04"} and not flagged(found, "confidence")
+
+
+def test_a_small_rule_on_the_groups_column_hides_no_other_drift():
+    rules = ["day = '2025-08-01'", "late"]
+    found = roughsql.evaluate(year(1, crowded=4), target="y", rule=rules, by="day")
+    coverage = {(each.group, each.rule) for each in found.drift if each.measure == "coverage"}
+    assert coverage == {("2025-04", 2), ("2025-04", 3)}
+
+
+@pytest.mark.parametrize("method", ["list", "peel", "id3", "reduct", "lem2"])
+def test_rules_that_overfit_are_not_taken_for_drift(method):
+    table = messy_table(4, rows=6300)
+    mined = roughsql.mine(table[:300], "y", method=method)
+    later = table[300:].append_column("batch", pa.array(np.arange(6000) % 6))
+    found = mined.evaluate(later, by="batch")
+    assert found.drift == [] and sum(found.breakdown.rows) == 6000
+    assert np.average(found.breakdown.accuracy) == pytest.approx(found.accuracy)
 
 
 def test_drift_in_most_or_all_groups_is_not_taken_for_the_norm(model):

@@ -25,6 +25,12 @@ class Grouping:
     columns: tuple[Column, ...]
     period: str | None = None
 
+    def shares_a_column_with(self, column: Column) -> bool:
+        """Whether the groups come from this column or, if it is SQL, from one that it names."""
+        patterns = (rf"(?<!\w){re.escape(each.name)}(?!\w)" for each in self.columns)
+        find = re.search if column.sql else re.fullmatch
+        return any(find(pattern, column.name, re.IGNORECASE) for pattern in patterns)
+
     def label(self, value: Value | None) -> Value | None:
         """A group's name. A period's is 2025, 2025-Q1 or 2025-03, or else its first day."""
         found = re.fullmatch(r"(\d{4})-(\d\d)-\d\d", str(value))

@@ -26,10 +26,15 @@ class Shares:
 
     @property
     def share(self) -> Array:
-        return self.hits / np.maximum(self.rows, 1)
+        return np.clip(self.hits / np.maximum(self.rows, 1), 0, 1)
 
     def pooled(self) -> "Shares":
         return Shares(self.hits.sum(0), self.rows.sum(0))
+
+    def towards(self, other: "Shares", slack: Array) -> "Shares":
+        """These shares, less as much of their difference from the other's as `slack` excuses."""
+        gap = other.share - self.share
+        return Shares((self.share + np.clip(gap, -slack, slack)) * self.rows, self.rows)
 
     def median(self) -> "Shares":
         """For each series, the counts of the group that holds the median row."""

@@ -10,7 +10,7 @@ from roughsql.data.expressions import Scope, feature_value
 from roughsql.data.groups import Grouping
 from roughsql.data.table import DecisionTable
 from roughsql.errors import RoughsqlError
-from roughsql.model.rules import Counts, RuleSet
+from roughsql.model.rules import Counts, RuleSet, conditions_of
 from roughsql.model.values import Frozen, Value, plain, rank, text_of
 from roughsql.scoring.assign import Output, Rows, assign
 from roughsql.scoring.drift import Array, Shares, drifted
@@ -45,8 +45,6 @@ class Breakdown:
     found: dict[Measure, Shares]
     expected: dict[Measure, Shares]
     drift: list[Drift]
-    # If the rules test the grouping's column, coverage and accuracy are uneven by design.
-    uneven: bool
 
     @property
     def rows(self) -> list[int]:
@@ -77,13 +75,12 @@ def break_down(
     labels, covered, correct = _count(model, table, grouping)
     found = _shares(covered, correct)
     expected, handicaps = _expected(reference)
-    tested = {each.column.name.casefold() for each in model.features}
-    uneven = any(each.name.casefold() in tested for each in grouping.columns)
-    measures = [each for each in found if each == "confidence" or not uneven]
-    comparisons = sum(found[each].hits.size for each in measures)
+    slack = _by_design(model, grouping, found["coverage"], expected["coverage"])
+    comparisons = sum(shares.hits.size for shares in found.values())
     drift = []
-    for measure in measures:
-        flags = drifted(found[measure], expected[measure], comparisons, handicaps[measure])
+    for measure, shares in found.items():
+        unexcused = shares if measure == "confidence" else shares.towards(expected[measure], slack)
+        flags = drifted(unexcused, expected[measure], comparisons, handicaps[measure])
         values, usual = found[measure].share, expected[measure].share
         drift += [
             Drift(
@@ -96,7 +93,19 @@ def break_down(
             )
             for group, rule in np.argwhere(flags).tolist()
         ]
-    return Breakdown(grouping.name, labels, found, expected, drift, uneven)
+    return Breakdown(grouping.name, labels, found, expected, drift)
+
+
+def _by_design(model: RuleSet, grouping: Grouping, found: Shares, mined: Shares) -> Array:
+    """For each group, how far the rules that test the grouping's column can shift a share.
+
+    A rule for one region takes rows from the other rules there, and none elsewhere.
+    """
+    names = {each.name for each in model.features if grouping.shares_a_column_with(each.column)}
+    tests = {each for each in conditions_of(model.rules) if names.intersection(each.features)}
+    testing = np.array([not tests.isdisjoint(rule.conditions) for rule in model.rules])
+    taken: Array = (found.share + mined.share) @ testing
+    return taken[:, None]
 
 
 def _shares(covered: Array, correct: Array) -> dict[Measure, Shares]:
