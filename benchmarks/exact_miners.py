@@ -1,14 +1,14 @@
-"""Peeling and the trees on generated tables: python benchmarks/exact_miners.py [clean|noisy|large]
+"""Peeling and the trees on generated tables: python benchmarks/exact_miners.py [RUN...]
 
 `clean` and `noisy` time 1M rows beside one greedy reduct by scikit-rough. `large` times 10M rows
-under a memory limit.
+under a memory limit. `huge` saves and applies the rules for a class that is pure noise.
 """
 
 import sys
 from pathlib import Path
 
 import tables
-from harness import ROUGHSQL, peer_python, report, side_by_side
+from harness import ROUGHSQL, WORK, peer_python, report, run_once, side_by_side
 
 METHODS = ("peel", "tree", "multivariate")
 PEER = "scikit-rough, one greedy reduct"
@@ -38,11 +38,22 @@ def large():
         print(f"10M rows under 1GB, {method}: {timing}; {timing.output.splitlines()[0]}")
 
 
+def huge():
+    path, model, scored = tables.decided(1_000_000, 0.5), WORK / "huge.json", WORK / "huge.parquet"
+    saving = run_once([*mining(path, "--out", model)["peel"]])
+    print(f"{saving.output.splitlines()[0]}\n  mined and saved: {saving}")
+    print(f"  the file: {model.stat().st_size / 1e6:,.0f} MB")
+    print(f"  loaded and applied: {run_once([*ROUGHSQL, 'predict', model, path, '--out', scored])}")
+    model.unlink()
+    scored.unlink()
+
+
 if __name__ == "__main__":
     runs = {
         "clean": lambda: beside_peer(0, 3),
         "noisy": lambda: beside_peer(0.05, 1),
         "large": large,
+        "huge": huge,
     }
     for name in sys.argv[1:] or runs:
         runs[name]()
