@@ -1,5 +1,6 @@
 """The papers' worked examples, and what the exact miners print and refuse."""
 
+import json
 from fractions import Fraction
 from pathlib import Path
 
@@ -159,3 +160,9 @@ def test_a_long_model_prints_its_first_rules_and_how_to_see_the_rest(cli, tmp_pa
     whole = cli("show", tmp_path / "model.json", "--top", len(model.rules)).out
     assert whole.count("THEN") == len(model.rules) - 1
     assert whole.count("→") == model["tree"]["leaves"] and "Not shown" not in whole
+
+
+def test_json_has_its_sql_in_the_dialect_that_is_asked_for():
+    model = roughsql.mine(WEATHER, "play", method="multivariate")
+    [first, *_] = json.loads(roughsql.show(model, format="json", dialect="spark"))["rules"]
+    assert first["where"] == "(`outlook` = 'rain' AND `windy` = 'windy')"

@@ -107,28 +107,18 @@ class RuleFacts:
         if held and held.covered:
             saved["holdout"]["confidence"] = held.correct / held.covered
             saved["holdout"]["interval"] = list(wilson_interval(held.correct, held.covered))
-        figures: dict[str, Any] = {
-            "decision": self.decision,
-            "covered": self.covered,
-            "correct": self.correct,
-            "confidence": self.confidence,
-            "support": self.support,
-            "lift": self.lift,
-            "distribution": {},
-        }
-        return _encode(figures | saved)
+        return _encode({**self._shares(), "distribution": {}, **saved})
+
+    def _shares(self) -> dict[str, Any]:
+        names = ("decision", "covered", "correct", "confidence", "support", "lift")
+        return {name: getattr(self, name) for name in names}
 
     def record(self) -> dict[str, Any]:
         held = self.holdout
         return {
             "rule": self.number,
             "text": self.text,
-            "decision": self.decision,
-            "covered": self.covered,
-            "correct": self.correct,
-            "confidence": self.confidence,
-            "support": self.support,
-            "lift": self.lift,
+            **self._shares(),
             "holdout_covered": held and held.covered,
             "holdout_correct": held and held.correct,
             "where": self.where,
@@ -178,19 +168,19 @@ def to_plain(value: Any) -> Any:
 
 
 @in_bulk()
-def to_document(model: RuleSet) -> dict[str, Any]:
-    document: dict[str, Any] = msgspec.json.decode(b"".join(_document(model)))
+def to_document(model: RuleSet, dialect: str | None = None) -> dict[str, Any]:
+    document: dict[str, Any] = msgspec.json.decode(b"".join(_document(model, dialect)))
     return document
 
 
-def document_pieces(model: RuleSet) -> Iterator[str]:
+def document_pieces(model: RuleSet, dialect: str | None = None) -> Iterator[str]:
     """The model's JSON: laid out for reading or, if it is long, streamed a rule to a line."""
     if model.comparisons <= _LAID_OUT:
-        return as_json(to_document(model))
-    return map(bytes.decode, _document(model))
+        return as_json(to_document(model, dialect))
+    return map(bytes.decode, _document(model, dialect))
 
 
-def _document(model: RuleSet) -> Iterator[bytes]:
+def _document(model: RuleSet, dialect: str | None) -> Iterator[bytes]:
     """The model's own fields, with what follows from them. Only the former are read back."""
     head: dict[str, Any] = {
         "format": FORMAT,
@@ -204,7 +194,7 @@ def _document(model: RuleSet) -> Iterator[bytes]:
         head["certainty"], head["consistency"] = certainty_and_consistency(model)
     yield _encode(head)[:-1] + b',\n"rules":[\n'
     where_sum = Checksum()
-    for start, batch in enumerate(_batches(model, where_sum)):
+    for start, batch in enumerate(_batches(model, RuleSql(model, dialect), where_sum)):
         yield b",\n" * (start > 0) + b",\n".join(batch)
     fields = msgspec.to_builtins(replace(model, rules=()))
     fields = {key: value for key, value in fields.items() if key not in (*head, "rules")}
@@ -212,8 +202,7 @@ def _document(model: RuleSet) -> Iterator[bytes]:
     yield b"\n],\n" + _encode(fields)[1:] + b"\n"
 
 
-def _batches(model: RuleSet, where_sum: Checksum) -> Iterator[list[bytes]]:
-    sql = RuleSql(model)
+def _batches(model: RuleSet, sql: RuleSql, where_sum: Checksum) -> Iterator[list[bytes]]:
     # A million rules have a few thousand distinct sets of figures.
     known: dict[bytes, bytes] = {}
     for start in range(0, len(model.rules), _BATCH):

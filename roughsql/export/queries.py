@@ -21,7 +21,7 @@ def select_sql(
     model: RuleSet, export: ExportOptions, options: AddedOptions, added: Mapping[str, Output]
 ) -> str:
     """One SELECT that adds the columns that `predict` adds."""
-    dialect = _dialect(model, export)
+    dialect = chosen_dialect(model, export)
     kept = options.keep.split(",") if isinstance(options.keep, str) else options.keep
     known = model.source.columns
     kept = [part for item in kept for part in ([item] if item in known else item.split(","))]
@@ -34,12 +34,12 @@ def select_sql(
 
 def case_sql(model: RuleSet, export: ExportOptions) -> str:
     """The prediction as a bare expression."""
-    dialect = _dialect(model, export)
+    dialect = chosen_dialect(model, export)
     chosen = as_case(model, Scope.of_source(model.features, dialect), prediction(model))
     return exported(chosen, dialect, export.names)
 
 
-def _dialect(model: RuleSet, export: ExportOptions) -> str:
+def chosen_dialect(model: RuleSet, export: ExportOptions) -> str:
     dialect = (export.dialect or model.source.dialect).lower().replace("postgresql", "postgres")
     require_choice("dialect", dialect, DIALECTS)
     return dialect

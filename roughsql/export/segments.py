@@ -13,7 +13,7 @@ _DIALECT = "duckdb"
 
 
 class RuleSql:
-    """The SQL texts of one model's rules, for DuckDB. Each condition is rendered once."""
+    """A model's rules as SQL texts, by default for DuckDB. Each condition is rendered once."""
 
     def __init__(self, model: RuleSet, dialect: str | None = None) -> None:
         self._model = model

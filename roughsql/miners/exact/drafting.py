@@ -34,6 +34,8 @@ from roughsql.rough.coding import coded_table
 _SUSPECT = 0.75
 # Up to this many values, a feature lists those that it held.
 _SEEN = 64
+# Left to its default, each rule would get an empty dictionary of its own.
+_NO_ROWS: Distribution = {}
 
 
 class Drafting:
@@ -84,12 +86,12 @@ class Drafting:
         return 1 + ((codes > 0) & (codes < cuts)).astype(np.int64)
 
     def rules(self, paths: Iterable[Path], counts: Counts) -> list[Rule]:
-        return list(map(Rule, paths, *self._outcomes(counts)))
+        fields = repeat(None), repeat(False), repeat(_NO_ROWS)
+        return list(map(Rule, paths, *self._outcomes(counts), *fields))
 
     def fallbacks(self, paths: Iterable[Path], counts: Counts) -> list[Rule]:
         decisions, bases, alone = self._outcomes(counts)
-        none: Distribution = {}
-        fields = repeat(none), alone, repeat(None), repeat(True), bases
+        fields = repeat(_NO_ROWS), alone, repeat(None), repeat(True), bases
         return list(map(Rule, paths, decisions, *fields))
 
     def default(self, left: Counts) -> Rule:
