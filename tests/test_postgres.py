@@ -160,6 +160,14 @@ def test_a_source_that_changes_as_it_is_read(database):
         assert sum(rule.covered for rule in model.rules) == 500
 
 
+@pytest.mark.parametrize("method", ["list", "peel", "tree"])
+def test_rows_too_many_to_remember_are_read_again(replica, monkeypatch, method):
+    table, db = replica.load(orders(300))
+    expected = roughsql.mine(table, "left", method=method, **db)
+    monkeypatch.setattr("roughsql.engines.postgres.scratch._REMEMBERED_CELLS", 20)
+    assert roughsql.mine(table, "left", method=method, **db) == expected
+
+
 def test_names_are_found_as_typed_and_exported_as_they_are(postgres):
     postgres.query('CREATE SCHEMA "Sales"')
     for typed, stored in [("Sales.Orders", '"Sales"."Orders"'), ("user", '"user"'), ("UP", "up")]:

@@ -19,8 +19,8 @@ def exported(tree: exp.Expr, dialect: str, names: str = "exact") -> str:
     """
     tree = tree.copy()
     if names in _CASES:
-        for each in tree.find_all(exp.Column, exp.Alias):
-            name = each.args["alias" if isinstance(each, exp.Alias) else "this"]
+        for part in tree.find_all(exp.Column, exp.Alias):
+            name = part.args["alias" if isinstance(part, exp.Alias) else "this"]
             # What a user's own SELECT names is as they wrote it.
             if isinstance(name, exp.Identifier) and name.quoted and not name.meta:
                 name.set("this", _CASES[names](name.name))

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from roughsql_sql.forms import ROW_ADDRESS
 from roughsql_sql.names import cast, column, named, number, ref, string, table
-from roughsql_sql.nodes import all_of, call, case, everything, relation, select
+from roughsql_sql.nodes import all_of, call, case, everything, is_null, relation, select
 
 
 def one_snapshot() -> exp.Expr:
@@ -86,6 +86,27 @@ def from_arrays(arrays: Mapping[str, tuple[str, str]]) -> exp.Select:
         for name, (text, type) in arrays.items()
     )
     return exp.Select(expressions=list(columns))
+
+
+def into_settings(query: exp.Query, settings: Mapping[str, str], most: int) -> exp.Select:
+    """Put each column's first values, as an array, in the setting named for it. Counts them."""
+    stores = []
+    for name, setting in settings.items():
+        array = cast(call("ARRAY_AGG", column(name)), "text")
+        text = exp.Coalesce(this=array, expressions=[string("{}")])
+        stores.append(is_null(call("SET_CONFIG", string(setting), text, exp.true())))
+    first = everything(query).limit(most, copy=False)
+    return select([exp.Count(this=exp.Star()), *stores], first)
+
+
+def from_settings(settings: Mapping[str, str], types: Sequence[str]) -> exp.Select:
+    """The rows that `into_settings` kept."""
+    columns = []
+    for (name, setting), type in zip(settings.items(), types, strict=True):
+        # In a subquery, or the planner would parse the array once more to count it.
+        array = exp.Select(expressions=[_as(call("CURRENT_SETTING", string(setting)), f"{type}[]")])
+        columns.append(named(call("UNNEST", exp.Subquery(this=array)), name, quoted=True))
+    return exp.Select(expressions=columns)
 
 
 def decimal_digits(query: exp.Query, names: Sequence[str]) -> exp.Select:

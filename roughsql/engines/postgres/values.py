@@ -33,6 +33,22 @@ _TYPES: dict[str, tuple[Type, str]] = {
     "timestamptz": ("timestamptz", "timestamp[us]"),
     "bytea": ("other", "binary"),
 }
+# These keep their values on the way through an array's text.
+PLAIN = frozenset(
+    (
+        "text",
+        "varchar",
+        "bool",
+        "int2",
+        "int4",
+        "int8",
+        "float4",
+        "float8",
+        "numeric",
+        "date",
+        "timestamp",
+    )
+)
 COLLATABLE = ("TEXT", "VARCHAR", "BPCHAR", "CITEXT")
 _ENDS_OF_TIME: dict[str, tuple[date, date]] = {
     "date": (date.min, date.max),

@@ -1,0 +1,141 @@
+"""A run's one transaction, which gives it one snapshot and takes back all that it made."""
+
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+import psycopg
+from psycopg.pq import TransactionStatus
+from psycopg.rows import tuple_row
+from sqlglot import exp
+
+from roughsql.engines.base import render, temporary_name
+from roughsql.engines.postgres import connecting, values
+from roughsql.errors import RoughsqlError
+from roughsql.options.engine import EngineOptions
+from roughsql_sql import nodes
+from roughsql_sql import postgres as sql
+
+Rows = list[tuple[Any, ...]]
+
+_SETTINGS = {
+    # Compiling a query of hundreds of expressions takes longer than running it.
+    "jit": "off",
+    # The planner takes a CASE over many columns to give many groups, and would sort the table.
+    "enable_sort": "off",
+    # Temporary tables have no statistics, and a wrong guess would make a join quadratic.
+    "enable_nestloop": "off",
+    "standard_conforming_strings": "on",
+    "client_encoding": "UTF8",
+    "extra_float_digits": "3",
+    "DateStyle": "ISO",
+    # Otherwise a scan may join another one halfway, and give the rows in another order.
+    "synchronize_seqscans": "off",
+    "cursor_tuple_fraction": "1",
+    "work_mem": "64MB",
+}
+_FACTS = ("transaction_read_only", "transaction_isolation")
+
+
+class Transaction:
+    """Inside the user's own transaction it is a savepoint, and their isolation level holds."""
+
+    def __init__(self, options: EngineOptions) -> None:
+        self._show_sql = options.show_sql
+        self._exit = ExitStack()
+        self._connection: psycopg.Connection[Any] = options.db
+        if isinstance(options.db, str):
+            self._connection = connecting.connect(options.db)
+            self._exit.callback(self._connection.close)
+        try:
+            connecting.check(self._connection)
+            self._begin(_settings(options))
+        except BaseException:
+            self.roll_back()
+            raise
+
+    def _begin(self, settings: dict[str, str]) -> None:
+        idle = self._connection.info.transaction_status == TransactionStatus.IDLE
+        cursor = psycopg.Cursor(self._connection, row_factory=tuple_row)
+        self._cursor = self._exit.enter_context(cursor)
+        values.use_own_loaders(cursor)
+        with connecting.translated(self._connection):
+            self._block = self._exit.enter_context(
+                self._connection.transaction(force_rollback=True)
+            )
+        if idle:
+            self.execute(sql.one_snapshot())
+        [(may_create, read_only, level, *before)] = self.ask(
+            sql.session_facts([*_FACTS, *settings])
+        )
+        self._settings_before = dict(zip(settings, before, strict=True))
+        self.read_only = read_only == "on"
+        self.allows_temporary = may_create and not self.read_only
+        self.has_one_snapshot = level in ("repeatable read", "serializable")
+        self.execute(sql.set_for_transaction(settings))
+
+    @property
+    def is_sound(self) -> bool:
+        return self._connection.info.transaction_status == TransactionStatus.INTRANS
+
+    @property
+    def last_fields(self) -> list[psycopg.Column]:
+        return self._cursor.description or []
+
+    def execute(self, statement: exp.Expr, show: bool = True) -> None:
+        text = render(statement, "postgres", self._show_sql and show)
+        # On Ctrl-C, psycopg cancels the query on the server.
+        with connecting.translated(self._connection):
+            self._cursor.execute(text.encode(), prepare=False)
+
+    def fetch(self, statement: exp.Expr, show: bool = True) -> Rows:
+        self.execute(statement, show)
+        with connecting.translated(self._connection):
+            return self._cursor.fetchall()
+
+    def ask(self, statement: exp.Expr) -> Rows:
+        """A question about the catalogue, which --show-sql leaves out."""
+        return self.fetch(statement, show=False)
+
+    def fields(self, query: exp.Query) -> list[psycopg.Column]:
+        self.execute(nodes.everything(query).limit(0, copy=False), show=False)
+        return self.last_fields
+
+    def batches(self, query: exp.Query, size: int) -> Iterator[Rows]:
+        def fetched() -> Generator[Rows, None, None]:
+            cursor = psycopg.ServerCursor(self._connection, temporary_name(), row_factory=tuple_row)
+            values.use_own_loaders(cursor)
+            with connecting.translated(self._connection), cursor:
+                cursor.execute(render(query, "postgres", self._show_sql).encode())
+                while rows := cursor.fetchmany(size):
+                    yield rows
+
+        batches = fetched()
+        self._exit.callback(batches.close)
+        return batches
+
+    @contextmanager
+    def recoverably(self) -> Iterator[None]:
+        """An error in here does not end the transaction."""
+        with connecting.translated(self._connection), self._connection.transaction():
+            yield
+
+    def commit(self) -> None:
+        # Settings would outlive a savepoint that is kept.
+        self.execute(sql.set_for_transaction(self._settings_before), show=False)
+        self._block.force_rollback = False
+        with connecting.translated(self._connection):
+            self._exit.close()
+
+    def roll_back(self) -> None:
+        with suppress(psycopg.Error, RoughsqlError):  # a lost connection has left nothing
+            self._exit.close()
+
+
+def _settings(options: EngineOptions) -> dict[str, str]:
+    settings = dict(_SETTINGS)
+    if options.threads:
+        settings["max_parallel_workers_per_gather"] = str(options.threads - 1)
+    if options.memory_limit:
+        settings["work_mem"] = options.memory_limit.upper().replace("I", "").replace("K", "k")
+    return settings
