@@ -10,7 +10,7 @@ from roughsql.options import commands
 def reduct(
     source: Source, target: Target, format: Format = "table", out: Out = None, **options: Any
 ) -> None:
-    """Find the fewest columns that tell the target as well as all do.
+    """Find few columns that tell the target as well as all do.
 
     \b
     Examples:
