@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from sqlglot import exp
+from sqlglot.generator import Generator
 
 from roughsql_sql.names import string
 from roughsql_sql.nodes import call
@@ -43,7 +44,9 @@ def _for_sqlite(node: exp.Expr) -> exp.Expr:
         return exp.Literal(this=node.name.replace("Infinity", "9e999"), is_string=False)
     # It takes a name in double quotes for a value, if the table lacks that column.
     if isinstance(node, exp.Identifier) and node.quoted and isinstance(node.parent, exp.Column):
-        return exp.Var(this="`" + node.name.replace("`", "``") + "`")
+        # A bare line break would be indented.
+        name = node.name.replace("`", "``").replace("\n", Generator.SENTINEL_LINE_BREAK)
+        return exp.Var(this=f"`{name}`")
     return node
 
 

@@ -14,7 +14,8 @@ BLANKS = " \t\xa0"
 WORD = "="
 OTHER = "x"
 _MOST_SHAPES = 300
-_MOST = 10**15 - 1
+# A float holds any whole number of this many digits.
+EXACT_DIGITS = 15
 _LONGEST = 48
 # Digits among marks, with at most two words. Unicode's classes would take RE2 0.1 s to compile.
 _MARKS = r"!-/:;?-@_ \x{a0}\x{202f}\x{2019}\x{2212}\x{20ac}\x{a3}\x{a5}\x{20b9}"
@@ -88,23 +89,15 @@ def failures(rows: exp.Expr, text: exp.Expr, attempts: Sequence[exp.Expr]) -> ex
     return select(columns, rows)
 
 
-def beyond_floats(rows: exp.Expr, names: Sequence[str]) -> exp.Select:
-    """Whether each column of whole numbers has one of over 15 digits."""
-    beyond = exp.Not(this=exp.Between(this=_each(names), low=number(-_MOST), high=number(_MOST)))
-    return select([call("BOOL_OR", beyond)], rows)
-
-
-def _each(names: Sequence[str]) -> exp.Expr:
-    return exp.Columns(this=exp.Array(expressions=[string(name) for name in names]))
-
-
 def exactly(text: exp.Expr, type: str) -> exp.Expr:
     """Text as `type`. The query fails on any that would be rounded, or is spelt another way."""
     if type == "float":
         return cast(text, type)
     tried = exp.TryCast(this=text, to=exp.DataType(this=SQL_TYPES[type]))
     same = exp.NullSafeEQ(this=cast(tried, "text"), expression=text)
-    return cast(case([(same, text)], string(OTHER)), type)
+    is_long = exp.GT(this=call("STRLEN", text), expression=number(EXACT_DIGITS))
+    longs = [(is_long, string(OTHER))] if type == "integer" else []
+    return cast(case([*longs, (same, text)], string(OTHER)), type)
 
 
 def is_blank(names: Sequence[str]) -> exp.Expr:

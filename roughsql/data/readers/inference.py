@@ -85,10 +85,9 @@ class Inference:
         ]
         self.conventions |= {"." for each in loaded if each.type == "float"}
         found = self.of_texts([each.name for each in unsure], kinds)
-        long = self._long([x.name for x in loaded if x.type == "integer" and x.name not in found])
         columns = []
         for each in loaded:
-            clean = Cleaning(plain=True, long=each.name in long)
+            clean = Cleaning(plain=True)
             column = found.get(each.name) or Column(each.name, each.type, "VARCHAR", clean)
             if each.name in quoted and column.cleaning:
                 column = replace(column, cleaning=replace(column.cleaning, plain=False))
@@ -113,12 +112,6 @@ class Inference:
         for batch in batches(labelled, self.rows):
             self.remarks.update(remarks.respellings(self.engine, self.table, batch))
         return columns
-
-    def _long(self, names: Sequence[str]) -> set[str]:
-        if not names:
-            return set()
-        [beyond] = self.engine.run(texts.beyond_floats(self.table, names))
-        return {name for name, is_long in zip(names, beyond, strict=True) if is_long}
 
     def _survey(self, name: str, shapes: Sequence[Shape], kind: str | None) -> Survey:
         given = self.job.options.null

@@ -25,10 +25,12 @@ from roughsql_sql import names, nodes, texts
 # A larger file is kept on disk, as Parquet.
 IN_MEMORY_BYTES = 16_000_000
 _PARQUET = {"format": "parquet", "write_bloom_filter": False, "dictionary_size_limit": 512}
+# Each thread holds one group of rows while it writes them.
+_GROUP_CELLS = 4_000_000
 _FOOTER_ROWS = 20
 _TOTAL = re.compile(r"(grand )?(totals?|sum)\W*", re.IGNORECASE)
 _GUESSES = {
-    "integer": re.compile(r"0|-?[1-9]\d{0,14}", re.ASCII),
+    "integer": re.compile(r"0|-?[1-9]\d{0,13}", re.ASCII),
     "float": re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d+)?", re.ASCII),
     "date": re.compile(r"\d{4}-\d\d-\d\d", re.ASCII),
     "timestamp": re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", re.ASCII),
@@ -93,8 +95,9 @@ def _keep(job: Job, query: exp.Select, columns: Sequence[str], large: bool) -> R
     """The rows, numbered from 0."""
     if large:
         path = job.scratch(".parquet")
+        height = min(122_880, max(2048, _GROUP_CELLS // len(columns)))
         try:
-            job.duckdb.copy(query, path, _PARQUET)
+            job.duckdb.copy(query, path, _PARQUET | {"row_group_size": height})
         except EngineError as error:
             path.unlink(missing_ok=True)
             if path.name not in str(error):
@@ -120,7 +123,9 @@ def text_source(
     engine, node = job.engine, sheet.relation.node
     [(rows,)] = engine.run(texts.count_where(node))
     has_margins = len(sheet.names) > 1 and not declared
-    blanks = _count(job, sheet, texts.is_blank(sheet.names)) if has_margins else 0
+    # A few columns nearly always show that no row is blank.
+    may_be = has_margins and _count(job, sheet, texts.is_blank(sheet.names[:4]))
+    blanks = _count(job, sheet, texts.is_blank(sheet.names)) if may_be else 0
     footers = _footers(job, sheet, rows) if has_margins else ()
     empty = [name for name in sheet.unnamed if _count(job, sheet, texts.is_blank([name])) == rows]
     if blanks:

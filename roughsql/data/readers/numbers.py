@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from roughsql.data.readers.shapes import NOT_FINITE, Reading, Shape
 from roughsql.model.feature import Cleaning
+from roughsql_sql.texts import EXACT_DIGITS
 
 _CURRENCY = "[$\u20ac\u00a3\u00a5\u20b9]"
 _SPACES = " \xa0\u202f"
@@ -20,7 +21,6 @@ _PATTERNS = {
 }
 # With fewer values, texts such as "36 months" and "60 months" are labels.
 AMOUNTS = 10
-_EXACT_DIGITS = 15
 
 
 def read_numbers(shapes: Sequence[Shape], mark: str) -> Reading:
@@ -43,7 +43,7 @@ def read_numbers(shapes: Sequence[Shape], mark: str) -> Reading:
         # The longest go first, and the decimal comma last, after any points between thousands.
         replace=tuple(sorted(steps.items(), key=lambda step: (step[1], -len(step[0]), step[0]))),
         plain=not steps and not any(is_padded(s) or m["sign"] == "+" for s, m in good),
-        long=is_whole and digits > _EXACT_DIGITS,
+        long=is_whole and digits > EXACT_DIGITS,
     )
     type = "integer" if is_whole and all(_fits(shape) for shape in fitting) else "float"
     failures = sum(shape.rows for shape in bad)
