@@ -11,8 +11,7 @@ from roughsql.miners.search.rows import Floats, Indexes
 Codes = NDArray[np.uint8]  # attributes x rows
 Flags = NDArray[np.bool_]
 
-MAX_TREES = 48
-TREE_ROWS = 72_000  # trees x rows at most
+TREES = 48
 BAG_SHARE = 0.7
 MAX_DEPTH = 12
 MIN_SPLIT_ROWS = 4
@@ -39,8 +38,7 @@ class Forest:
         self._codes, self._ordered, self._decision = codes, ordered, decision
         self._decisions, self._rng = int(decision.max()) + 1, rng
         self._draws = min(round(1.5 * len(codes) ** 0.5), MAX_DRAWS)
-        trees = min(MAX_TREES, TREE_ROWS // len(decision))
-        self._bags = rng.random((trees, len(decision))) < BAG_SHARE
+        self._bags = rng.random((TREES, len(decision))) < BAG_SHARE
         levels = list(self._grow())
         self._depth = len(levels) - 1
         self._nodes = Nodes(*(np.concatenate(column) for column in zip(*levels, strict=True)))

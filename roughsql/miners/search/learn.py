@@ -3,7 +3,7 @@
 import numpy as np
 
 from roughsql.miners.search.optimize import Optimizer, insert, peel, polish
-from roughsql.miners.search.prices import lesson_prices, naming_prices, working_prices
+from roughsql.miners.search.prices import lesson_prices, naming_prices, roughness, working_prices
 from roughsql.miners.search.problem import Classes, Limits, Test
 from roughsql.miners.search.rules import RuleList, conditions
 from roughsql.miners.search.score import Score
@@ -15,6 +15,8 @@ from roughsql.miners.search.teacher import Teacher, teachable
 MAX_ATTRIBUTES = 256
 MAX_LESSON_ATTRIBUTES = 40
 READABLE_CONDITIONS = 60
+ERROR_WEIGHT = 0.2  # nats for a wrong decision, on top of log loss
+DECISION_WEIGHT = 0.5  # the same, where decisions are the point: given costs, or a teacher's labels
 MIN_EVIDENCE = 3.0  # nats beyond the naming price
 MIN_SKILL = 4.2  # three standard deviations: on noise, the z-score's is about 1.4
 OPTIMISM = 7.0  # the most squared error that one condition hides by fitting noise
@@ -30,7 +32,8 @@ def search(classes: Classes, limits: Limits) -> list[tuple[Test, ...]]:
     space = Space(narrow(classes, kept))
     if not space.tests:
         return []
-    score = Score(space, classes.scale, limits, working_prices(classes)[kept])
+    weight = ERROR_WEIGHT if limits.cost is None else DECISION_WEIGHT
+    score = Score(space, classes.scale, limits, working_prices(classes)[kept], weight)
     strict = score.repriced(naming_prices(classes)[kept])
 
     rules = _fit(score)
@@ -49,21 +52,27 @@ def search(classes: Classes, limits: Limits) -> list[tuple[Test, ...]]:
 
 def _fit(score: Score) -> RuleList:
     """The list of least loss that a bounded effort finds."""
-    rules = Optimizer(score).descend(peel(score))
-    score, rules = unpatch(score, rules)
+    score, rules = unpatch(score, Optimizer(score).descend(peel(score)))
+    if _too_long(score, rules) and (scatter := roughness(score.space)).max() > 2:
+        score = score.repriced(score.prices * scatter)
+        rules = Optimizer(score).descend(peel(score))
+    score, rules = _shorten(score, rules)
     rules = Optimizer(score).explore(rules)
-    score, rules = unpatch(score, rules)
-    return _shorten(score, rules)
+    return _shorten(*unpatch(score, rules))[1]
 
 
-def _shorten(score: Score, rules: RuleList) -> RuleList:
+def _too_long(score: Score, rules: RuleList) -> bool:
+    return conditions(rules) > max(READABLE_CONDITIONS, 2 * score.limits.max_rules)
+
+
+def _shorten(score: Score, rules: RuleList) -> tuple[Score, RuleList]:
     """Raise the prices, up to threefold, while the list is too long to read."""
     for _ in range(8):
-        if conditions(rules) <= max(READABLE_CONDITIONS, 2 * score.limits.max_rules):
+        if not _too_long(score, rules):
             break
         score = score.repriced(score.prices * 1.15)
         rules = polish(score, rules)
-    return rules
+    return score, rules
 
 
 def _nearly_exact(score: Score, rules: RuleList) -> bool:
@@ -87,11 +96,11 @@ def _taught(lesson: Classes, score: Score, strict: Score, own: RuleList) -> Rule
     kept = telling(lesson, MAX_LESSON_ATTRIBUTES)
     lesson = narrow(lesson, kept)
     prices = lesson_prices(lesson, int(score.totals.sum()))
-    pupil = Score(Space(lesson), lesson.scale, score.limits, prices)
+    pupil = Score(Space(lesson), lesson.scale, score.limits, prices, DECISION_WEIGHT)
     if not pupil.space.tests:
         return own
     optimizer = Optimizer(pupil)
-    rules = _shorten(pupil, optimizer.explore(optimizer.descend(peel(pupil))))
+    _, rules = _shorten(pupil, optimizer.explore(optimizer.descend(peel(pupil))))
     # A segment that never wins the forest's vote can still be plain in the real rows.
     rules = insert(strict, score.lawful(renumber(rules, kept)), list(own))
     bar = score.loss(score.lawful(own))

@@ -6,6 +6,7 @@ import numpy as np
 
 from roughsql.miners.search.problem import Attribute, Classes
 from roughsql.miners.search.rows import Floats
+from roughsql.miners.search.space import Space
 
 NAMING_SHARE = 0.6
 PER_LOG_ROWS = 0.7
@@ -15,6 +16,10 @@ LEAST_PRICE = 0.5
 LESSON_PRICE = 2.7  # on a table of 250 rows and two decisions
 PER_LOG_DECISIONS = 0.2
 FEW_VALUES = 8
+
+MIN_ROUGH_BINS = 16  # in fewer, scatter cannot be told from shape
+MAX_ROUGHNESS = 10.0
+MEDIAN_CHI_SQUARED = 0.455
 
 
 def naming_prices(classes: Classes) -> Floats:
@@ -45,3 +50,27 @@ def lesson_prices(lesson: Classes, real_rows: int) -> Floats:
     values = np.array([0 if each.ordered else each.distinct for each in lesson.attributes])
     prices: Floats = price + np.log(np.maximum(values / FEW_VALUES, 1))
     return prices * float(lesson.count.sum() / real_rows)
+
+
+def roughness(space: Space) -> Floats:
+    """A factor on the price of each number whose effect jumps about from bin to bin.
+
+    Such a number, like the day of a month, names clusters of rows that share their luck, so its
+    evidence counts for less. The factor is the overdispersion about the local trend, discounted
+    where a smooth trend dominates. A median keeps a few true steps from counting.
+    """
+    rows = space.rows
+    commonest = rows.weight * (rows.decision == rows.count(rows.everything).argmax())
+    factors = np.ones(len(space.attributes))
+    for number, attribute in enumerate(space.attributes):
+        if not attribute.ordered:
+            continue
+        sizes, hits = (np.bincount(rows.codes[number], w)[1:] for w in (rows.weight, commonest))
+        sizes, hits = sizes[sizes > 0], hits[sizes > 0]
+        if len(sizes) >= MIN_ROUGH_BINS and 0 < (mean := hits.sum() / sizes.sum()) < 1:
+            shares, variances = hits / sizes, mean * (1 - mean) / sizes
+            bends = np.diff(shares, 2) ** 2 / np.convolve(variances, [1, 4, 1], "valid")
+            local = np.median(bends) / MEDIAN_CHI_SQUARED
+            overall = np.mean((shares - mean) ** 2 / variances)
+            factors[number] = local * min(2 * local / max(overall, 1), 1)
+    return factors.clip(1, MAX_ROUGHNESS)

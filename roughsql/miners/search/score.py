@@ -11,7 +11,6 @@ from roughsql.miners.search.rules import Rule, RuleList, size, without
 from roughsql.miners.search.space import Space
 
 PRIOR_ROWS = 1.0
-ERROR_WEIGHT = 0.5  # nats for a wrong decision, on top of log loss
 DOUBT = 9.0  # a decision saves errors only once its lead is this many variances
 OR_NULL_PRICE = 0.02  # as shares of a condition's price: enough to break ties
 NEGATION_PRICE = 0.002
@@ -22,10 +21,17 @@ class Score:
     """Judges lists on the rows `among`. A list that breaks a limit has infinite loss."""
 
     def __init__(
-        self, space: Space, scale: Floats, limits: Limits, prices: Floats, among: Bits | None = None
+        self,
+        space: Space,
+        scale: Floats,
+        limits: Limits,
+        prices: Floats,
+        error_weight: float,
+        among: Bits | None = None,
     ) -> None:
         self.space, self.scale, self.limits = space, scale, limits
         self.prices = prices  # of one condition, by attribute
+        self._error_weight = error_weight
         self.test_prices = prices[space.attribute_of]
         self.among = space.rows.everything if among is None else among
         self.totals = space.rows.count(self.among)
@@ -37,10 +43,10 @@ class Score:
         self._cost = None if limits.cost is None else limits.cost / (limits.cost.max() or 1)
 
     def restricted(self, among: Bits) -> "Score":
-        return Score(self.space, self.scale, self.limits, self.prices, among)
+        return Score(self.space, self.scale, self.limits, self.prices, self._error_weight, among)
 
     def repriced(self, prices: Floats) -> "Score":
-        return Score(self.space, self.scale, self.limits, prices, self.among)
+        return Score(self.space, self.scale, self.limits, prices, self._error_weight, self.among)
 
     def loss(self, rules: RuleList) -> float:
         counts = self.counts(rules)
@@ -69,7 +75,7 @@ class Score:
 
     def misfit(self, counts: Floats) -> Floats:
         """The misfit of each rule, from its counts by decision on the last axis."""
-        return self.log_loss(counts) + ERROR_WEIGHT * self._errors(counts)
+        return self.log_loss(counts) + self._error_weight * self._errors(counts)
 
     def log_loss(self, counts: Floats) -> Floats:
         """Leave-one-out: each row is predicted from the other rows of its rule."""
@@ -95,12 +101,9 @@ class Score:
     def _costs(self, counts: Floats) -> Floats:
         """What each decision would cost."""
         weighted = counts * self._weights
-        costs: Floats
-        if self._cost is None:
-            costs = (weighted @ self._ones)[..., None] - weighted
-        else:
-            costs = weighted @ self._cost
-        return costs
+        if self._cost is not None:
+            return np.asarray(weighted @ self._cost)
+        return np.asarray((weighted @ self._ones)[..., None] - weighted)
 
     def row_losses(self, counts: Floats) -> Floats:
         """What one more row of each decision would lose under each rule."""
@@ -109,7 +112,7 @@ class Score:
         wrong = best[..., None] != np.arange(len(self._ones))
         cost = wrong if self._cost is None else self._cost.T[best]
         losses: Floats = np.log(smoothed.sum(axis=-1, keepdims=True) / smoothed)
-        losses += ERROR_WEIGHT * cost * self._weights
+        losses += self._error_weight * cost * self._weights
         return losses
 
     def allowed(self, counts: Floats) -> NDArray[np.bool_]:

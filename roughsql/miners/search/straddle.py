@@ -1,9 +1,11 @@
 """Undo the rules that only patch a bin which a true threshold falls inside.
 
-Such a bin is a mixture of its two neighbours, and a large table pays for a rule of its own.
-Refining the threshold on the raw values is the real remedy, so the bin's rows are set aside and
-the list is polished without them.
+Such a bin is a mixture of its two neighbours, and in a large table it pays for a rule of its
+own. Refining the threshold on the raw values is the real remedy, so the bin's rows are set aside
+and the list is polished without them.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,36 +15,50 @@ from roughsql.miners.search.rows import Bits
 from roughsql.miners.search.rules import Rule, RuleList, without
 from roughsql.miners.search.score import Score
 
-MAX_ROUNDS = 3
+Bin = tuple[int, int]  # attribute and code
+
+MAX_ROUNDS = 4
+EXPLAINED_SHARE = 0.15  # of a bin's log loss: rules that save more than this are no patches
 
 
 def unpatch(score: Score, rules: RuleList) -> tuple[Score, RuleList]:
-    """A score that leaves out the straddling rows, and the list polished under it."""
+    """A score that leaves out the straddled bins, and the list polished under it."""
+    cleared: set[Bin] = set()
     for _ in range(MAX_ROUNDS):
-        among = score.among & ~_straddling(score, rules)
+        suspects = {
+            bin: rows for bin, rows in _suspects(score, rules).items() if bin not in cleared
+        }
+        among = score.among & ~np.bitwise_or.reduce(
+            [np.zeros_like(score.among), *suspects.values()]
+        )
         if np.array_equal(among, score.among) or not among.any():
             break
-        score = score.restricted(among)
-        rules = polish(score, score.lawful(rules))
+        clear = score.restricted(among)
+        plain = polish(clear, clear.lawful(rules))
+        explained = {bin for bin, rows in suspects.items() if _lost(score, rules, plain, bin, rows)}
+        cleared |= explained
+        if not explained:
+            score, rules = clear, plain
     return score, rules
 
 
-def _straddling(score: Score, rules: RuleList) -> Bits:
-    """The rows of each mixed bin that the list cuts on both sides."""
-    space = score.space
+def _suspects(score: Score, rules: RuleList) -> dict[Bin, Bits]:
+    """Each mixed bin that the list cuts on both sides, with its rows that those cuts decide."""
+    attributes = score.space.attributes
     cuts = [
         (test.attribute, test.codes[0], without(rule, at))
         for rule in rules
         for at, test in enumerate(rule)
         if test.op in ("<=", ">")
-        and space.attributes[test.attribute].distinct > space.attributes[test.attribute].size
+        and attributes[test.attribute].distinct > attributes[test.attribute].size
     ]
     edges = {(attribute, edge) for attribute, edge, _ in cuts}
-    found = np.zeros_like(score.among)
+    found: dict[Bin, Bits] = {}
     for attribute, edge, stem in cuts:
         for code, other_edge in ((edge, edge - 1), (edge + 1, edge + 1)):
             if (attribute, other_edge) in edges:
-                found |= _mixed_rows(score, stem, attribute, code)
+                rows = _mixed_rows(score, stem, attribute, code) & score.among
+                found[attribute, code] = found.get((attribute, code), rows) | rows
     return found
 
 
@@ -56,3 +72,27 @@ def _mixed_rows(score: Score, stem: Rule, attribute: int, code: int) -> Bits:
     below, inside, above = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     rows: Bits = bins[1]
     return rows if (inside - below) @ (above - inside) > 0 else np.zeros_like(rows)
+
+
+def _lost(score: Score, rules: RuleList, plain: RuleList, bin: Bin, rows: Bits) -> bool:
+    """Whether the longer list told the bin's rows apart in a way that no threshold in it could.
+
+    A slanting boundary also makes mixed bins, but there another attribute sorts them out.
+    """
+    count = score.space.rows.count
+    low, high = (score.decided(_moved(plain, bin, bin[1] - step)) for step in (1, 0))
+    by_threshold = sum(score.log_loss(count(part & rows & high)).sum() for part in low)
+    by_rules = score.log_loss(count(score.decided(rules) & rows)).sum()
+    margin = max(EXPLAINED_SHARE * by_threshold, score.prices[bin[0]])
+    return bool(by_threshold - by_rules > margin)
+
+
+def _moved(rules: RuleList, bin: Bin, edge: int) -> RuleList:
+    """The list with every threshold on either side of the bin put at `edge`."""
+    attribute, code = bin
+
+    def move(test: Test) -> Test:
+        beside = test.attribute == attribute and test.codes in ((code - 1,), (code,))
+        return replace(test, codes=(edge,)) if beside else test
+
+    return tuple(tuple(map(move, rule)) for rule in rules)
