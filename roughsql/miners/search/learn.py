@@ -3,7 +3,14 @@
 import numpy as np
 
 from roughsql.miners.search.optimize import Optimizer, insert, peel, polish
-from roughsql.miners.search.prices import lesson_prices, naming_prices, roughness, working_prices
+from roughsql.miners.search.prices import (
+    LESSON_ERROR_WEIGHT,
+    error_weight,
+    lesson_prices,
+    naming_prices,
+    roughness,
+    working_prices,
+)
 from roughsql.miners.search.problem import Classes, Limits, Test
 from roughsql.miners.search.rules import RuleList, conditions
 from roughsql.miners.search.score import Score
@@ -15,10 +22,8 @@ from roughsql.miners.search.teacher import Teacher, teachable
 MAX_ATTRIBUTES = 256
 MAX_LESSON_ATTRIBUTES = 40
 READABLE_CONDITIONS = 60
-ERROR_WEIGHT = 0.2  # nats for a wrong decision, on top of log loss
-DECISION_WEIGHT = 0.5  # the same, where decisions are the point: given costs, or a teacher's labels
 MIN_EVIDENCE = 3.0  # nats beyond the naming price
-MIN_SKILL = 4.2  # three standard deviations: on noise, the z-score's is about 1.4
+MIN_SKILL = 4.0  # three standard deviations: on noise, the z-score's is about 1.4
 OPTIMISM = 7.0  # the most squared error that one condition hides by fitting noise
 SURE_ROWS, SURE_SHARE = 15, 0.05
 REFUTING_NATS, REFUTING_RATIO = 40.0, 1.2
@@ -32,8 +37,9 @@ def search(classes: Classes, limits: Limits) -> list[tuple[Test, ...]]:
     space = Space(narrow(classes, kept))
     if not space.tests:
         return []
-    weight = ERROR_WEIGHT if limits.cost is None else DECISION_WEIGHT
-    score = Score(space, classes.scale, limits, working_prices(classes)[kept], weight)
+    score = Score(
+        space, classes.scale, limits, working_prices(classes)[kept], error_weight(classes, limits)
+    )
     strict = score.repriced(naming_prices(classes)[kept])
 
     rules = _fit(score)
@@ -96,7 +102,7 @@ def _taught(lesson: Classes, score: Score, strict: Score, own: RuleList) -> Rule
     kept = telling(lesson, MAX_LESSON_ATTRIBUTES)
     lesson = narrow(lesson, kept)
     prices = lesson_prices(lesson, int(score.totals.sum()))
-    pupil = Score(Space(lesson), lesson.scale, score.limits, prices, DECISION_WEIGHT)
+    pupil = Score(Space(lesson), lesson.scale, score.limits, prices, LESSON_ERROR_WEIGHT)
     if not pupil.space.tests:
         return own
     optimizer = Optimizer(pupil)

@@ -1,10 +1,10 @@
-"""What one condition must save, in nats, to earn its place. Each function prices by attribute."""
+"""The prices, in nats, of a condition on each attribute and of a wrong decision."""
 
 import math
 
 import numpy as np
 
-from roughsql.miners.search.problem import Attribute, Classes
+from roughsql.miners.search.problem import Attribute, Classes, Limits
 from roughsql.miners.search.rows import Floats
 from roughsql.miners.search.space import Space
 
@@ -13,8 +13,13 @@ PER_LOG_ROWS = 0.7
 DISCOUNT = 3.0
 LEAST_PRICE = 0.5
 
-LESSON_PRICE = 2.7  # on a table of 250 rows and two decisions
-PER_LOG_DECISIONS = 0.2
+ERROR_WEIGHT = 0.2
+COST_WEIGHT = 0.5
+STEADY_ROWS = 40_000
+
+LESSON_ERROR_WEIGHT = 3.0
+LESSON_PRICE = 4.3  # on a table of 250 rows and two decisions
+PER_LOG_DECISIONS = 0.1
 FEW_VALUES = 8
 
 MIN_ROUGH_BINS = 16  # in fewer, scatter cannot be told from shape
@@ -39,6 +44,15 @@ def working_prices(classes: Classes) -> Floats:
     """Below the naming price on a few hundred rows, above it on many thousands."""
     by_rows = PER_LOG_ROWS * math.log(classes.count.sum()) - DISCOUNT
     return np.maximum(NAMING_SHARE * naming_prices(classes) + by_rows, LEAST_PRICE)
+
+
+def error_weight(classes: Classes, limits: Limits) -> float:
+    """The price of a wrong decision, on top of its log loss.
+
+    Chance moves an error count by the root of the rows, so on very many rows the price must fall.
+    """
+    weight = ERROR_WEIGHT if limits.cost is None else COST_WEIGHT
+    return weight * min(1.0, math.sqrt(STEADY_ROWS / classes.count.sum()))
 
 
 def lesson_prices(lesson: Classes, real_rows: int) -> Floats:

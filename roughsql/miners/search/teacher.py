@@ -15,7 +15,7 @@ SYNTHETIC_ROWS = 6000
 MAX_COPIES = 16
 SWAP_SHARE = 0.35  # of a synthetic row's values, the share that comes from a second real row
 REAL_SHARE = 0.5  # the real rows' total weight, against the synthetic rows'
-BALANCE = 0.3  # how far the votes are tilted towards rare decisions
+BALANCE = 0.15  # how far the votes are tilted towards rare decisions
 MAX_ROWS = 2500
 MAX_DECISIONS = 32
 
