@@ -44,7 +44,7 @@ def opened(options: EngineOptions) -> Iterator[SparkSession]:
         elif (session := SparkSession.getActiveSession()) is None:
             master = db if db.startswith("spark://") else db.removeprefix("spark:")
             if master.startswith("local"):
-                stack.enter_context(_on_this_machine())
+                stack.enter_context(on_this_machine())
             session = _start(master, options)
             stack.callback(_stop, session)
         yield session
@@ -85,7 +85,7 @@ def _start(master: str, options: EngineOptions) -> SparkSession:
 
 
 @contextmanager
-def _on_this_machine() -> Iterator[None]:
+def on_this_machine() -> Iterator[None]:
     """Keep Spark's processes on loopback, and take away the empty folder that it makes."""
     warehouse = Path("spark-warehouse").absolute()
     was_there, was_set = warehouse.exists(), "SPARK_LOCAL_IP" in os.environ
