@@ -26,9 +26,15 @@ if __name__ == "__main__":
     paths = [tables.mixed(int(rows)) for rows in sys.argv[1:] or [10_000_000]]
     settings = local_settings() | {"spark.ui.showConsoleProgress": "false"}
     started = time.perf_counter()
-    with on_this_machine(), SparkSession.builder.master(MASTER).config(map=settings).getOrCreate() as spark:
+    with (
+        on_this_machine(),
+        SparkSession.builder.master(MASTER).config(map=settings).getOrCreate() as spark,
+    ):
         print(f"{MASTER} started in {time.perf_counter() - started:.1f} s", flush=True)
         for path in paths:
             for state in ("first run", "second run"):
                 model, seconds, queries = mine(spark, path)
-                print(f"{str(model).splitlines()[0]}\n  {state}: {seconds:.1f} s, {queries} queries", flush=True)
+                print(
+                    f"{str(model).splitlines()[0]}\n  {state}: {seconds:.1f} s, {queries} queries",
+                    flush=True,
+                )

@@ -67,3 +67,14 @@ def test_a_missing_extra_says_how_to_install_it(monkeypatch, db, package, extra)
     monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(roughsql.RoughsqlError, match=rf"pip install 'roughsql\[{extra}\]'"):
         roughsql.mine("orders", "left", db=db)
+
+
+@pytest.mark.engines("duckdb")
+@pytest.mark.filterwarnings("ignore::roughsql.RoughsqlWarning")
+@pytest.mark.parametrize(("collation", "other"), [("NOCASE", "A"), ("NOACCENT", "á")])
+def test_a_collation_merges_no_values(database, collation, other):
+    database.query(f"CREATE TABLE t (x TEXT COLLATE {collation}, y BOOLEAN)")
+    database.query(f"INSERT INTO t SELECT IF(i < 20, 'a', '{other}'), i < 20 FROM range(40) r(i)")
+    model = roughsql.mine("t", "y", db=database.db)
+    assert [(rule.covered, rule.correct) for rule in model.rules] == [(20, 20)] * 2
+    assert all(row[1] == row[2] for row in database.query(model.to_sql()))

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,6 +52,7 @@ class DuckDB:
         self._show_sql = options.show_sql
         self._tables: set[str] = set()
         self._frames: set[str] = set()
+        self._in_database = False
         self._spill: Path | None = None
         self.borrowed = isinstance(options.db, duckdb.DuckDBPyConnection)
         self._path = None if self.borrowed or not options.db else Path(options.db).expanduser()
@@ -107,9 +109,24 @@ class DuckDB:
         with self._running(query, show=False) as sql:
             relation = self.connection.sql(sql)
             pairs = zip(relation.columns, relation.types, strict=True)
-        return [Column(name, _TYPES.get(type.id, "other"), _stored(type)) for name, type in pairs]
+        columns = [
+            Column(name, _TYPES.get(type.id, "other"), _stored(type)) for name, type in pairs
+        ]
+        return self._with_collations(query, columns) if self._in_database else columns
+
+    def _with_collations(self, query: exp.Query, columns: list[Column]) -> list[Column]:
+        texts = [each.name for each in columns if each.stored == "VARCHAR"]
+        if not texts:
+            return columns
+        with self._running(statements.loosely_compared(query, texts), show=False) as sql:
+            loose = set(compress(texts, self.connection.execute(sql).fetchall()[0]))
+        return [
+            Column(each.name, "text", "VARCHAR COLLATE") if each.name in loose else each
+            for each in columns
+        ]
 
     def open(self, source: str) -> Relation:
+        self._in_database = True
         node = parse_source(source, self.dialect)
         # Beside its own tables, DuckDB reads files that a source names.
         named = [source, *statements.texts_in(node), str(self._path or "")]

@@ -9,11 +9,15 @@ class EngineOptions:
     """Engine"""
 
     db: Any = option(
-        None, str, "DB", "A DuckDB file. SOURCE is then a table, a view or a SELECT in it."
+        None,
+        str,
+        "DB",
+        "A DuckDB file, a postgresql:// or sc:// URL, or spark:MASTER. "
+        "SOURCE is then a table, a view or a SELECT.",
     )
-    threads: int | None = option(None, int, "N", "Threads for DuckDB. Default: one a core.")
+    threads: int | None = option(None, int, "N", "Threads for a query. Default: one a core.")
     memory_limit: str | None = option(
-        None, str, "SIZE", "Memory for DuckDB, such as 2GB. Beyond it, work spills to disk."
+        None, str, "SIZE", "Memory for the engine, such as 2GB. Beyond it, work spills to disk."
     )
     show_sql: bool = option(False, bool, "", "Print each query to standard error.")
 

@@ -6,7 +6,8 @@ from sqlglot import exp
 
 from roughsql_sql.forms import ROW_ADDRESS
 from roughsql_sql.names import cast, column, named, number, ref, string, table
-from roughsql_sql.nodes import all_of, call, case, everything, is_null, relation, select
+from roughsql_sql.nodes import all_of, call, case, everything, is_null, select
+from roughsql_sql.statements import on_empty_row
 
 
 def one_snapshot() -> exp.Expr:
@@ -64,13 +65,7 @@ def type_names(oids: Iterable[int]) -> exp.Select:
 
 def collations(query: exp.Query, names: Sequence[str]) -> exp.Select:
     """The collation of each of these columns of a query, which is not run."""
-    one_row = relation(exp.Select(expressions=[number(1)]), "one")
-    found = select(
-        [call("PG_COLLATION_FOR", column(name, "t")) for name in names],
-        everything(query).limit(0, copy=False),
-    )
-    found.set("joins", [exp.Join(this=one_row, side="RIGHT", on=exp.true())])
-    return found
+    return on_empty_row(query, [call("PG_COLLATION_FOR", column(name, "t")) for name in names])
 
 
 def row_address(has_children: bool) -> exp.Expr:

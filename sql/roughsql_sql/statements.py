@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import sqlglot
 from sqlglot import exp
 
-from roughsql_sql.names import identifier, number, ref, table
-from roughsql_sql.nodes import call, everything, ordering, select, window
+from roughsql_sql.names import column, identifier, number, ref, string, table
+from roughsql_sql.nodes import any_of, call, everything, ordering, relation, select, window
 
 
 def create_temporary(name: exp.Table, query: exp.Query) -> exp.Expr:
@@ -47,6 +47,24 @@ def table_places() -> exp.Select:
     columns = [ref(f"table_{each}") for each in ("catalog", "schema", "name", "type")]
     current = [call("CURRENT_DATABASE"), call("CURRENT_SCHEMA")]
     return select([*columns, *current], table("information_schema.tables"))
+
+
+def on_empty_row(query: exp.Query, values: Sequence[exp.Expr]) -> exp.Select:
+    """Values over one row of NULLs that has a query's columns, as `t`. The query is not run."""
+    one_row = relation(exp.Select(expressions=[number(1)]), "one")
+    found = select(values, everything(query).limit(0, copy=False))
+    found.set("joins", [exp.Join(this=one_row, side="RIGHT", on=exp.true())])
+    return found
+
+
+def loosely_compared(query: exp.Query, names: Sequence[str]) -> exp.Select:
+    """For each column, whether its collation overlooks letter case, accents or their encoding."""
+    others = [string(each) for each in ("\u00c9", "e", "e\u0301")]
+    probes = (
+        exp.Coalesce(this=column(name, "t"), expressions=[string("\u00e9")]) for name in names
+    )
+    tests = [any_of([exp.EQ(this=probe, expression=each) for each in others]) for probe in probes]
+    return on_empty_row(query, tests)
 
 
 def arrival_order() -> exp.Expr:
