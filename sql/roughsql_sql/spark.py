@@ -1,4 +1,4 @@
-"""Spark's row addresses and cached tables."""
+"""Spark's row addresses, files and catalog."""
 
 from sqlglot import exp
 
@@ -9,11 +9,6 @@ from roughsql_sql.nodes import call
 def row_address() -> exp.Expr:
     """A row's place in a Parquet file, hashed to 64 bits."""
     return call("XXHASH64", ref("file_path", "_metadata"), ref("row_index", "_metadata"))
-
-
-def cache(name: exp.Table, query: exp.Query) -> exp.Expr:
-    """Run a query now, and keep its rows under a temporary view."""
-    return exp.Cache(this=name, expression=query)
 
 
 def parquet(path: str) -> exp.Table:

@@ -128,10 +128,10 @@ class Spark:
                 return None
 
     def materialize(self, query: exp.Query) -> exp.Table:
-        table = names.table(temporary_name())
-        self._views.append(table.name)
-        self._execute(sql.cache(table, query))
-        return table
+        # A cached table would still need the views that it was made from, and its plan would grow
+        # with each round of a loop.
+        with self._running(query) as frame:
+            return self._view(frame.localCheckpoint(eager=True))
 
     def upload(self, table: pa.Table) -> exp.Table:
         schema = from_arrow_schema(table.schema, prefer_timestamp_ntz=True)
