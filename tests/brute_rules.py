@@ -70,7 +70,9 @@ def roughness(rows, name, beta):
         below, above = (weight(rows, each(rows, [name], label, beta)) for each in (lower, upper))
         return Fraction(below, above) if above else 0
 
-    return 1 - sum(n * accuracy(label) for label, n in counts(rows).items()) / Fraction(weight(rows))
+    return 1 - sum(n * accuracy(label) for label, n in counts(rows).items()) / Fraction(
+        weight(rows)
+    )
 
 
 def tree(rows, names, beta, method, path=()):
@@ -108,7 +110,9 @@ def value_reduction(rows, reduct, beta):
         kept = reduct
         for name in reduct:
             fewer = without(kept, name)
-            alike = [k for k, [other, *_] in found.items() if all(other[n] == row[n] for n in fewer)]
+            alike = [
+                k for k, [other, *_] in found.items() if all(other[n] == row[n] for n in fewer)
+            ]
             kept = fewer if all(sets[each] == sets[key] for each in alike) else kept
         values = tuple(row[name] for name in kept)
         rules[tuple(kept), values] = equal(kept, values), parts(rows, kept)[values]

@@ -113,7 +113,9 @@ def test_trees(case, method):
 def test_value_reduction(case):
     cutting = {name: value for name, value in case.options.items() if name != "db"}
     with rough.coded(rough.arrow(case.raw), **cutting) as coded:
-        reduct = coded.names(one_reduct(coded.universe, Options({"precision": case.precision}, RoughOptions)))
+        reduct = coded.names(
+            one_reduct(coded.universe, Options({"precision": case.precision}, RoughOptions))
+        )
     rules = brute.value_reduction(case.rows, reduct, case.beta)
     assert case.found(case.mine("reduct")) == expected(rules)
 
@@ -128,7 +130,9 @@ def test_lem2(case, kind, unknown):
         (frozenset(pairs), label): summary(dict(pairs), rows, label)
         for label in brute.counts(case.rows)
         for possible in {"both": [False, True], "certain": [False], "possible": [True]}[kind]
-        for pairs, rows in brute.lem2(case.rows, case.names, label, beta, possible, unknown == "any")
+        for pairs, rows in brute.lem2(
+            case.rows, case.names, label, beta, possible, unknown == "any"
+        )
         # An interval without cuts says nothing, once NULL matches it too.
         if unknown == "value" or any(case.cuts.get(name, True) for name, _ in pairs)
     }
