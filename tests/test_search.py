@@ -12,7 +12,7 @@ from roughsql.miners.search import (
     Limits,
     Test,
     bin_edges,
-    category_count,
+    coded_categories,
     probabilities,
     search,
 )
@@ -333,8 +333,14 @@ def test_a_very_common_value_leaves_the_bins_to_the_others():
 
 
 def test_only_categories_that_could_earn_their_price_get_a_code():
-    assert category_count(np.array([9, 3, 1]), 3) == 3
-    assert category_count(np.array([500, 40, 6, 5, 5]), 50_000) == 2
+    assert coded_categories(np.array([[1, 0], [5, 4], [2, 1]]), 3).tolist() == [1, 2, 0]
+    assert coded_categories(np.array([[3, 3], [20, 20], [400, 100]]), 50_000).tolist() == [2, 1]
+
+
+def test_a_telling_category_gets_a_code_before_commoner_ones():
+    counts = np.array([[50, 50]] * 500 + [[0, 40]])
+    chosen = coded_categories(counts, len(counts))
+    assert len(chosen) <= 253 and chosen[-1] == 500
 
 
 def test_probabilities_are_drawn_towards_the_tables_shares():

@@ -11,7 +11,7 @@ from roughsql.data.roles import Profile, objection
 from roughsql.data.table import DecisionTable
 from roughsql.model.feature import Feature
 from roughsql.model.values import plain
-from roughsql_sql import forms, histograms, names, nodes
+from roughsql_sql import forms, histograms, names
 from roughsql_sql import rows as sql
 
 _ROWS = 60_000
@@ -114,8 +114,7 @@ def _runs(sample: Sample, indexes: list[int]) -> Iterator[Histogram]:
     values = histograms.attributes(indexes)
     if size < sample.table.size and size > _BIN_ROWS and not sample.table.weighted:
         drawn = forms.draw(engine.dialect, [names.ref("k")], salt=-1)
-        limit = names.number(forms.DRAW_RANGE * _BIN_ROWS // size)
-        rows = nodes.select([exp.Star()], rows, exp.LT(this=drawn, expression=limit))
+        rows = histograms.drawn_below(rows, drawn, forms.DRAW_RANGE * _BIN_ROWS // size)
     runs = defaultdict(list)
     for place, *run in engine.run(histograms.value_runs(engine.dialect, rows, values, _RUNS)):
         runs[place].append(run)

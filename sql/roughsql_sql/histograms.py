@@ -11,6 +11,10 @@ from roughsql_sql.nodes import case, is_null, not_null, row_count, select, total
 NULL_CODE = 0
 
 
+def drawn_below(rows: exp.Expr, drawn: exp.Expr, limit: int) -> exp.Select:
+    return select([exp.Star()], rows, exp.LT(this=drawn, expression=number(limit)))
+
+
 def value_runs(dialect: str, rows: exp.Expr, values: Sequence[exp.Expr], runs: int) -> exp.Select:
     """Each column's sorted values, in about `runs` to twice `runs` runs of like weight.
 

@@ -10,7 +10,7 @@ from sqlglot import exp
 from roughsql.data.calendar import Calendar
 from roughsql.data.roles import Profile
 from roughsql.data.sample import Histogram, Sample, describe_sample, objections
-from roughsql.miners.search import Attribute, Classes, Test, bin_edges, category_count
+from roughsql.miners.search import Attribute, Classes, Test, bin_edges, coded_categories
 from roughsql.model.condition import Condition, on
 from roughsql.model.feature import Feature
 from roughsql.model.values import plain
@@ -64,9 +64,7 @@ def codebook(
     elif feature.ordered:
         chosen = bin_edges(counts) + 1
     else:
-        totals = counts.sum(axis=1)
-        commonest = np.argsort(-totals, kind="stable")
-        chosen = commonest[: category_count(totals[commonest], histogram.profile.distinct)]
+        chosen = coded_categories(counts, histogram.profile.distinct)
     values = [histogram.values[each] for each in chosen]
     return Codebook(
         index, feature, histogram.profile, tuple(calendar.spaced(values) if calendar else values)

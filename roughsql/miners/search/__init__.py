@@ -1,6 +1,6 @@
 """The search for a short rule list, over the counts of equivalence classes."""
 
-from roughsql.miners.search.coding import bin_edges, category_count
+from roughsql.miners.search.coding import bin_edges, coded_categories
 from roughsql.miners.search.learn import search
 from roughsql.miners.search.problem import Attribute, Classes, Limits, Test
 from roughsql.miners.search.smoothing import probabilities
@@ -11,7 +11,7 @@ __all__ = [
     "Limits",
     "Test",
     "bin_edges",
-    "category_count",
+    "coded_categories",
     "probabilities",
     "search",
 ]

@@ -6,7 +6,9 @@ from numpy.typing import NDArray
 MAX_BINS = 48
 QUANTILES = 32
 TAIL_SHARES = 0.5 ** np.array([5.5, 6, 7, 8, 9, 10, 12])
+FEW_CATEGORIES = 32
 MAX_CATEGORIES = 120
+COMMONEST_CATEGORIES = 60
 
 
 def bin_edges(counts: NDArray[np.int64]) -> NDArray[np.intp]:
@@ -26,9 +28,19 @@ def bin_edges(counts: NDArray[np.int64]) -> NDArray[np.intp]:
     return np.unique(np.searchsorted(midpoints, shares))
 
 
-def category_count(counts: NDArray[np.int64], distinct: int) -> int:
-    """How many of a column's commonest values get a code, given their falling counts."""
-    if distinct <= QUANTILES:
-        return len(counts)
-    # A value with fewer rows than this could not earn the price of naming it.
-    return int(np.count_nonzero(counts[:MAX_CATEGORIES] >= np.log(distinct)))
+def coded_categories(counts: NDArray[np.int64], distinct: int) -> NDArray[np.intp]:
+    """Which values get a code, commonest first, given their counts by decision.
+
+    Of too many, the commonest get half of the codes, and the most telling get the rest.
+    """
+    totals = counts.sum(axis=1)
+    ranked = np.argsort(-totals, kind="stable")
+    if distinct > FEW_CATEGORIES:
+        # A value with fewer rows than this could not earn the price of naming it.
+        ranked = ranked[totals[ranked] >= np.log(distinct)]
+    if len(ranked) <= MAX_CATEGORIES:
+        return ranked
+    expected = np.outer(totals[ranked], counts.sum(axis=0) / totals.sum())
+    surprise = (counts[ranked] * np.log((counts[ranked] + 0.5) / (expected + 0.5))).sum(axis=1)
+    surprise[:COMMONEST_CATEGORIES] = np.inf
+    return ranked[np.sort(np.argsort(-surprise, kind="stable")[:MAX_CATEGORIES])]

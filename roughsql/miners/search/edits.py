@@ -14,7 +14,7 @@ MAX_SET = 8
 
 
 def edits(score: Score, rules: RuleList, at: int) -> list[Rule]:
-    """The rule itself, and the rule with one test added, dropped, swapped or adjusted."""
+    """The rule itself, and the rule with one test added, dropped, swapped, adjusted or merged."""
     space, rule = score.space, rules[at]
     stems = [without(rule, place) for place in range(len(rule))] + [rule]
     gains = _gains(score, rules, at, stems)
@@ -23,7 +23,7 @@ def edits(score: Score, rules: RuleList, at: int) -> list[Rule]:
         found += [conjoin(stem, [space.test(number)]) for number in largest(net, PROPOSALS)]
     for test, stem, gain in zip(rule, stems, gains, strict=False):
         found += [conjoin(stem, [other]) for other in _adjustments(score, test, gain)]
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys([*found, *_merges(rule, without(rules, at))]))
 
 
 def _gains(score: Score, rules: RuleList, at: int, stems: list[Rule]) -> Floats:
@@ -65,3 +65,17 @@ def _adjustments(score: Score, test: Test, gains: Floats) -> Iterator[Test]:
             for length in range(max(paying, 1), paying + 2):
                 codes = tuple(sorted((ranked[:length] + 1).tolist()))
                 yield Test(number, op, codes, has_null and bool(gains[null] > 0))
+
+
+def _merges(rule: Rule, others: RuleList) -> Iterator[Rule]:
+    """The rule with a set widened by another rule's, which may leave that one with no rows."""
+    for place, test in enumerate(rule):
+        if test.op != "in":
+            continue
+        stem = without(rule, place)
+        for other in others:
+            extra = [each for each in other if each not in stem]
+            if len(extra) == 1 and (extra[0].attribute, extra[0].op) == (test.attribute, "in"):
+                codes = tuple(sorted({*test.codes, *extra[0].codes}))
+                or_null = test.or_null or extra[0].or_null
+                yield conjoin(stem, [Test(test.attribute, "in", codes, or_null)])

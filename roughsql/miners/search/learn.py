@@ -22,6 +22,7 @@ from roughsql.miners.search.teacher import Teacher, teachable
 MAX_ATTRIBUTES = 256
 MAX_LESSON_ATTRIBUTES = 40
 READABLE_CONDITIONS = 60
+FLUKE_NATS, MAX_FLUKES = 3.0, 2
 MIN_EVIDENCE = 3.0  # nats beyond the naming price
 MIN_SKILL = 4.0  # three standard deviations: on noise, the z-score's is about 1.4
 OPTIMISM = 7.0  # the most squared error that one condition hides by fitting noise
@@ -42,7 +43,7 @@ def search(classes: Classes, limits: Limits) -> list[tuple[Test, ...]]:
     )
     strict = score.repriced(naming_prices(classes)[kept])
 
-    rules = _fit(score)
+    rules = _without_flukes(*_fit(score), strict)
     proven = strict.evidence(rules) > MIN_EVIDENCE
     if teachable(classes) and not (proven and _nearly_exact(score, rules)):
         teacher = Teacher(classes)
@@ -56,15 +57,15 @@ def search(classes: Classes, limits: Limits) -> list[tuple[Test, ...]]:
     return list(renumber(rules, kept))
 
 
-def _fit(score: Score) -> RuleList:
-    """The list of least loss that a bounded effort finds."""
+def _fit(score: Score) -> tuple[Score, RuleList]:
+    """The list of least loss that a bounded effort finds, and the score that it ended with."""
     score, rules = unpatch(score, Optimizer(score).descend(peel(score)))
     if _too_long(score, rules) and (scatter := roughness(score.space)).max() > 2:
         score = score.repriced(score.prices * scatter)
         rules = Optimizer(score).descend(peel(score))
     score, rules = _shorten(score, rules)
     rules = Optimizer(score).explore(rules)
-    return _shorten(*unpatch(score, rules))[1]
+    return _shorten(*unpatch(score, rules))
 
 
 def _too_long(score: Score, rules: RuleList) -> bool:
@@ -79,6 +80,12 @@ def _shorten(score: Score, rules: RuleList) -> tuple[Score, RuleList]:
         score = score.repriced(score.prices * 1.15)
         rules = polish(score, rules)
     return score, rules
+
+
+def _without_flukes(score: Score, rules: RuleList, strict: Score) -> RuleList:
+    """Drop the conditions that barely pay, if there are no more of them than chance supplies."""
+    firm = polish(score.repriced(np.maximum(score.prices, strict.prices + FLUKE_NATS)), rules)
+    return firm if firm and 0 < conditions(rules) - conditions(firm) <= MAX_FLUKES else rules
 
 
 def _nearly_exact(score: Score, rules: RuleList) -> bool:

@@ -12,7 +12,9 @@ from roughsql.miners.search.space import Space
 
 PRIOR_ROWS = 1.0
 DOUBT = 9.0  # a decision saves errors only once its lead is this many variances
-OR_NULL_PRICE = 0.02  # as shares of a condition's price: enough to break ties
+# As shares of a condition's price. The first makes alike values share a rule; the rest break ties.
+EXTRA_VALUE_PRICE = 0.75
+OR_NULL_PRICE = 0.02
 NEGATION_PRICE = 0.002
 BATCH_WORDS = 1 << 17
 
@@ -67,9 +69,11 @@ class Score:
             return np.inf
         price = 0.0
         for test in rule:
-            units = (
-                test.size + OR_NULL_PRICE * test.or_null + NEGATION_PRICE * (test.op == "not in")
-            )
+            units = 1 + OR_NULL_PRICE * test.or_null
+            if test.op == "in":
+                units += EXTRA_VALUE_PRICE * (test.size - 1)
+            elif test.op == "not in":
+                units += test.size - 1 + NEGATION_PRICE
             price += units * float(self.prices[test.attribute])
         return price
 

@@ -18,6 +18,7 @@ from roughsql.miners.search.score import Score
 Bin = tuple[int, int]  # attribute and code
 
 MAX_ROUNDS = 4
+PATCH_CONDITIONS = 3  # a patch picks up chance conditions, which save about their price
 EXPLAINED_SHARE = 0.15  # of a bin's log loss: rules that save more than this are no patches
 
 
@@ -83,7 +84,7 @@ def _lost(score: Score, rules: RuleList, plain: RuleList, bin: Bin, rows: Bits) 
     low, high = (score.decided(_moved(plain, bin, bin[1] - step)) for step in (1, 0))
     by_threshold = sum(score.log_loss(count(part & rows & high)).sum() for part in low)
     by_rules = score.log_loss(count(score.decided(rules) & rows)).sum()
-    margin = max(EXPLAINED_SHARE * by_threshold, score.prices[bin[0]])
+    margin = max(EXPLAINED_SHARE * by_threshold, PATCH_CONDITIONS * score.prices[bin[0]])
     return bool(by_threshold - by_rules > margin)
 
 
