@@ -71,7 +71,7 @@ class Session:
         printed = run(typed, shown).replace(f"{self.folder}{os.sep}", "")
         if not shown.strip():
             return typed + shown
-        lines = [line.rstrip() for line in printed.splitlines()]
+        lines = [line.rstrip() for line in printed.rstrip().splitlines()]
         before = shown.rstrip().splitlines()
         if before[-1] == "...":
             lines = [*lines[: len(before) - 1], "..."]

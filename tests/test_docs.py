@@ -50,6 +50,8 @@ def test_the_checks_notice_a_wrong_page():
     assert unknown_words("roughsql mine a --tagret b\nroughsql mien a") == ["--tagret", "mien"]
     stale = "```console\n$ seq 3\n7\n...\n```\n```pycon\n>>> 1 + 1\n3\n```"
     assert refreshed(stale) == stale.replace("7", "1").replace("\n3\n", "\n2\n")
+    blank_at_the_end = "```console\n$ echo 1; echo\n1\n```"
+    assert refreshed(blank_at_the_end) == blank_at_the_end
     with pytest.raises(AssertionError, match="exited with 2"):
         refreshed("```console\n$ roughsql show absent.json\n```")
     skipped = "<!-- not run: needs a server -->\n```python\n1 / 0\n```"
