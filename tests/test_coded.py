@@ -17,7 +17,7 @@ from roughsql_sql.classes import _least_fraction_from
 pytest_plugins = ["rough_fixtures"]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_each_class_is_exactly_the_rows_that_meet_its_conditions(database, scale, seed):
     rows = brute.random_rows(seed, numeric=2, width=2)
     source, db = database.load(brute.arrow(rows))

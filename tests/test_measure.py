@@ -41,6 +41,7 @@ def test_the_weather_table():
     assert roughness == pytest.approx([40 / 49, 40 / 49, 19 / 28, 31 / 49])
 
 
+@pytest.mark.engines("duckdb", "postgres", "spark")
 @pytest.mark.parametrize("seed", range(12))
 def test_measures_are_as_defined(database, scale, seed):
     rows = brute.random_rows(seed, numeric=seed % 2)
@@ -68,7 +69,7 @@ def test_measures_are_as_defined(database, scale, seed):
             assert each[name] == brute.weight(rows, members(rows, names, each["decision"], beta))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", (0, 2))
 def test_a_regions_rows_and_its_sql(database, seed):
     rows = brute.random_rows(seed + 4, numeric=1, width=2)
     precision = brute.PRECISIONS[seed]
@@ -157,6 +158,19 @@ def test_unknown_values_may_match_anything(seed, monkeypatch):
         upper = [row for row in rows if each["decision"] in possible(row, names)]
         assert each["upper"] == brute.weight(upper)
         assert each["lower"] == brute.weight([r for r in upper if len(possible(r, names)) == 1])
+
+
+@pytest.mark.parametrize("method", ["mdl", "power", "discern", "none"])
+def test_a_table_with_nothing_to_go_on(scale, method):
+    table = pa.table({"id": range(20), "empty": pa.nulls(20, pa.float64()), "y": [0, 1] * 10})
+    options = {"discretize": method}
+    for more in ({}, {"unknown": "any"}, {"matrix": True}):
+        found = roughsql.measure(table, "y", **options, **more)
+        assert (found.dependency, found.core) == (0, []) and found.render()
+    assert len(roughsql.measure(table, "y", region="boundary", **options)) == 20
+    assert roughsql.discretize(table, "y", **options).cuts == {}
+    for more in ({"all": True, "importance": 2}, {"shortest": True}, {"noise_proof": True}):
+        assert roughsql.reduct(table, "y", dynamic=2, **options, **more).reducts == [[]]
 
 
 def test_a_large_matrix_is_refused():

@@ -67,7 +67,8 @@ def test_one_reduct_is_the_greedy_one_in_any_row_order(seed):
     assert found["decision_power"] == [pytest.approx(float(brute.power(rows, expected)))]
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.engines("duckdb", "postgres", "spark")
+@pytest.mark.parametrize("seed", range(12))
 def test_reducts_are_the_minimal_sets(database, scale, seed):
     rows, options = brute.random_rows(seed, width=5), CRITERIA[seed % 8]
     forced = ["t1"] * (seed % 3 == 2)

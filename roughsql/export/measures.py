@@ -62,8 +62,8 @@ class Subject:
         if uncut and (names := [name for name, cuts in self.cuts.items() if not cuts]):
             more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
             yield Paragraph(
-                f"No cut was needed in {', '.join(names[:_NAMED])}{more}. "
-                "--discretize none tells every two numbers apart."
+                f"No cut was found in {', '.join(names[:_NAMED])}{more}. "
+                "--discretize chooses another method."
             )
 
     def to_dict(self) -> dict[str, Any]:

@@ -46,7 +46,8 @@ def approximate_tolerantly(coded: CodedTable) -> Approximated:
         lower += (possible & certain) @ rows
         # A certain row is lost with an attribute that alone tells it from another decision.
         rivals = ~having[decision] & ~twice
-        losses += [int(rows @ (certain & (each & rivals).any(axis=1))) for each in differs]
+        for attribute, each in enumerate(differs):
+            losses[attribute] += rows @ (certain & (each & rivals).any(axis=1))
     core = {attribute: int(rows) for attribute, rows in enumerate(losses) if rows}
     return Approximated(int(lower.sum()), lower.tolist(), upper.tolist(), core)
 
