@@ -70,6 +70,13 @@ def test_a_stormy_day_gets_no_rule(method, storm, stored):
         assert min(days_decided(model, table)) > 1
 
 
+@pytest.mark.parametrize("day", [20, 27, 33, 45])
+def test_a_change_within_a_short_span_gets_one_threshold(day):
+    change = START + timedelta(day)
+    model = roughsql.mine(table_of(times(1500, 70), lambda time: time >= change), "y")
+    assert [each.value for rule in model.rules for each in rule.conditions] == [str(change)]
+
+
 def test_a_few_days_give_only_hours():
     table = table_of(times(500, 3), lambda time: time.hour < 6)
     assert roughsql.inspect(table, "y").columns[0]["features"] == ["hour(sent)"]

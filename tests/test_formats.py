@@ -137,6 +137,16 @@ def test_json_keys_and_types_may_change_late(tmp_path):
     assert roles[1:3] == ["left out", "unclear"]
 
 
+def test_types_that_duckdb_lacks_are_converted():
+    x = pd.Series(range(40))
+    frame = pd.DataFrame({0: pd.cut(x, [0, 20, 30]), 1: pd.period_range("2024-01", periods=40)})
+    rows = read(frame)[1]
+    assert (rows[0][0], rows[1][0], str(rows[1][1])) == (None, "(0.0, 20.0]", "2024-01-02")
+    assert str(frame[0].dtype) == "category"
+    assert roughsql.mine(frame, 0)["rows"] == 30
+    assert read(pa.table({"x": x.astype("float16")}))[1][3] == [3]
+
+
 def test_predict_keeps_values_as_written(tmp_path, model, cli):
     spell = {"price": "{:.3f}".format, "items": " {}".format, "day": "{:%d.%m.%Y}".format}
     text = as_text(spell=spell)

@@ -68,7 +68,7 @@ class Inspection(Result):
 def inspect(source: Any, target: str | None = None, **options: Any) -> Inspection:
     """How a source is read: its first rows, each decision made, and each column's type and role."""
     given = Options(options, *commands.TABLE)
-    with open_source(source, given) as opened:
+    with open_source(source, given, quiet=True) as opened:
         decisions = [*opened.origin.decisions, *opened.remarks.values()]
         opened.remarks.clear()
         nothing = Decision(Target("", "integer", ()), names.number(0))

@@ -55,8 +55,9 @@ class Calendar:
     def widened(self, rules: Sequence[Sequence[Condition]]) -> list[tuple[Condition, ...]]:
         """The rules with each threshold on the nearest day at which it isolates none.
 
-        The first rules choose first. One whose threshold fits nowhere is left out.
+        The first rules choose first. One about a few days, or that fits nowhere, is left out.
         """
+        rules = [rule for rule in rules if not (self.days and self._is_brief(rule))]
         name = self.feature.column.name
         own = [each for rule in rules for each in rule if each.column == name and each.values]
         tests = [each for each in own if each.part in ("weekday", "month")]
@@ -70,6 +71,14 @@ class Calendar:
                 moved[each] = replace(each, op=op, value=plain(self._value(day))) if day else None
         placed = [[moved.get(each, each) for each in rule] for rule in rules]
         return [tuple(dict.fromkeys(filter(None, rule))) for rule in placed if None not in rule]
+
+    def _is_brief(self, rule: Sequence[Condition]) -> bool:
+        start, stop = self.days[0], _after(self.days[-1])
+        tests = [x for x in rule if x.feature == self.feature.name and x.values and not x.or_null]
+        for each in tests:
+            day = self._first_day_above(each)
+            start, stop = (start, min(stop, day)) if each.op[0] == "<" else (max(start, day), stop)
+        return bool(tests) and (stop - start).days < LEAST_DAYS
 
     def _off_month_ends(self, day: date) -> date:
         """The cut, or a month's start if the month and the cut together would leave one day."""

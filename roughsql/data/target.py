@@ -29,6 +29,7 @@ class Decision:
 
 def find_target(source: Source, text: str, dialect: str | None = None) -> Decision:
     """The column of this name, or else the text as an expression."""
+    text = str(text)  # a data frame's names may be numbers
     if source.find(text) or _is_misspelt_name(source, text):
         column = source.settled(source.column(text, "--target"))
         node = feature_value(Feature(column, ordered=False), source.engine.dialect)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from roughsql_sql.forms import exact_text, local_time
+from roughsql_sql.forms import exact_text, local_time, melt
 from roughsql_sql.names import cast, column, named, number, ref, string
-from roughsql_sql.nodes import any_of, call, case, is_null, select
+from roughsql_sql.nodes import call, case, select
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTHS = (
@@ -123,7 +123,7 @@ def days(
 def shapes(
     dialect: str, rows: exp.Expr, names: Sequence[str], missing: Sequence[str], first: int
 ) -> exp.Select:
-    """The first rows' texts with 9 for each digit, or x where they cannot be dates.
+    """Each column's index, with its first texts: 9 for each digit, or x if they are no dates.
 
     No value leaves the engine in this way.
     """
@@ -131,16 +131,12 @@ def shapes(
     dated = string(f"^([-+9 ,.:/tz]|utc|[ap]m|{words})*9([-+9 ,.:/tz]|utc|[ap]m)*$")
     texts = (exp.Trim(this=exact_text(dialect, column(name))) for name in names)
     head = select([named(text, f"t{index}") for index, text in enumerate(texts)], rows)
-    columns = []
-    for index in range(len(names)):
-        text = ref(f"t{index}")
-        shape = call("TRANSLATE", text, string("012345678"), string("9" * 9))
-        absent = exp.In(this=exp.Lower(this=text), expressions=list(map(string, missing)))
-        fits = exp.RegexpLike(this=exp.Lower(this=shape), expression=dated)
-        columns.append(
-            case([(any_of([is_null(text), absent]), exp.Null()), (fits, shape)], string("x"))
-        )
-    return select(columns, head.limit(first, copy=False), group=len(columns))
+    cells = melt(dialect, head.limit(first, copy=False), [ref(x) for x in head.named_selects], [])
+    text = ref("v")
+    shape = call("TRANSLATE", text, string("012345678"), string("9" * 9))
+    present = exp.Not(this=exp.In(this=exp.Lower(this=text), expressions=[*map(string, missing)]))
+    fits = exp.RegexpLike(this=exp.Lower(this=shape), expression=dated)
+    return select([ref("a"), case([(fits, shape)], string("x"))], cells, present, group=2)
 
 
 def _counted_part(dialect: str, time: exp.Expr, name: str) -> exp.Expr:

@@ -31,11 +31,16 @@ _TEXT_READERS = {"csv": "delimited", "excel": "workbooks", "json": "jsonl"}
 
 @contextmanager
 def open_source(
-    source: Any, options: Options, like: Origin | None = None, expected: Sequence[Column] = ()
+    source: Any,
+    options: Options,
+    like: Origin | None = None,
+    expected: Sequence[Column] = (),
+    quiet: bool = False,
 ) -> Iterator[Source]:
     """Open a source in its engine, and close both afterwards.
 
-    A model's second table is read `like` its own, to give the `expected` columns.
+    A model's second table is read `like` its own, to give the `expected` columns. A caller that
+    shows every decision itself asks for `quiet`.
     """
     db = options[EngineOptions].db
     is_named = isinstance(source, str | os.PathLike)
@@ -43,7 +48,7 @@ def open_source(
     in_database = db is not None and is_named
     with (
         closing(connect(options[EngineOptions])) as engine,
-        closing(Job(name, engine, options[ReadingOptions], like, expected)) as job,
+        closing(Job(name, engine, options[ReadingOptions], like, expected, quiet)) as job,
     ):
         try:
             if in_database:

@@ -28,7 +28,7 @@ def read(job: Job, frame: Any) -> Source:
         frame = _flat(frame)
         relation = Relation(engine.upload(frame.set_axis(_names(job, frame.columns), axis=1)))
     elif library in ("pyarrow", "polars") and hasattr(frame, "columns"):
-        table = frame.to_arrow() if library == "polars" else frame
+        table = _widened(frame.to_arrow() if library == "polars" else frame)
         relation = Relation(engine.upload(table.rename_columns(_names(job, table.column_names))))
     elif hasattr(frame, "__arrow_c_stream__"):
         relation = _from_stream(engine, frame)
@@ -70,9 +70,24 @@ def _mapped(file: Unpacked) -> Any:
 
 
 def _flat(frame: Any) -> Any:
-    """A pandas frame with the named levels of its index as columns."""
+    """A pandas frame with the named levels of its index as columns, in types that DuckDB reads."""
     levels = [each for each in frame.index.names if each is not None and each not in frame.columns]
-    return frame.reset_index(level=levels) if levels else frame
+    frame = frame.reset_index(level=levels) if levels else frame.copy(deep=False)
+    for place, dtype in enumerate(frame.dtypes):
+        kind = str(getattr(dtype, "categories", frame.iloc[:0, place]).dtype)
+        if kind.startswith(("interval", "period", "complex")):
+            frame.isetitem(place, frame.iloc[:, place].astype("string"))
+    return frame
+
+
+def _widened(table: Any) -> Any:
+    """DuckDB has no 16-bit floats."""
+    if not any(type == "halffloat" for type in map(str, table.schema.types)):
+        return table
+    import pyarrow as pa
+
+    fields = [x.with_type(pa.float32()) if x.type == pa.float16() else x for x in table.schema]
+    return table.cast(pa.schema(fields))
 
 
 def _names(job: Job, given: Iterable[Any]) -> list[str]:

@@ -27,6 +27,7 @@ class Job:
     given: ReadingOptions
     like: Origin | None = None
     expected: Sequence[Column] = ()
+    quiet: bool = False
     decisions: list[str] = field(default_factory=list)
     # What was found out about the file that its model's later files may not show.
     found: dict[str, Any] = field(default_factory=dict)
@@ -55,7 +56,7 @@ class Job:
         """Record a decision. One that costs the user rows or sheets is also said `aloud`."""
         if text not in self.decisions:
             self.decisions.append(text)
-            if aloud:
+            if aloud and not self.quiet:
                 note(text)
 
     def check_width(self, width: int) -> None:

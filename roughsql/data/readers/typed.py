@@ -64,13 +64,9 @@ def _dated(source: Source, candidates: Sequence[str]) -> list[str]:
     query = dates_sql.shapes(
         source.engine.dialect, source.relation.node, candidates, MISSING, _PEEKED_ROWS
     )
-    rows = source.engine.run(query)
-    dated = []
-    for name, column in zip(candidates, zip(*rows, strict=True), strict=False):
-        shapes = set(column) - {None}
-        if shapes and all(map(dates.is_dated, shapes)):
-            dated.append(name)
-    return dated
+    found = source.engine.run(query)
+    others = {index for index, shape in found if not dates.is_dated(shape)}
+    return [candidates[index] for index in sorted({index for index, _ in found} - others)]
 
 
 def _infer(

@@ -1,15 +1,15 @@
 """Between a feature's values and the small codes that the search works on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sqlglot import exp
 
-from roughsql.data.calendar import Calendar
 from roughsql.data.roles import Profile
 from roughsql.data.sample import Histogram, Sample, describe_sample, objections
+from roughsql.miners.rulelist.changes import change_days
 from roughsql.miners.search import Attribute, Classes, Test, bin_edges, coded_categories
 from roughsql.model.condition import Condition, on
 from roughsql.model.feature import Feature
@@ -55,9 +55,7 @@ class Codebook:
         return on(self.feature, "in", tuple(map(plain, members)), test.or_null)
 
 
-def codebook(
-    index: int, feature: Feature, histogram: Histogram, calendar: Calendar | None = None
-) -> Codebook:
+def codebook(index: int, feature: Feature, histogram: Histogram) -> Codebook:
     counts = np.array(histogram.counts, np.int64)
     if not histogram.values:
         chosen = np.empty(0, np.intp)
@@ -66,9 +64,7 @@ def codebook(
     else:
         chosen = coded_categories(counts, histogram.profile.distinct)
     values = [histogram.values[each] for each in chosen]
-    return Codebook(
-        index, feature, histogram.profile, tuple(calendar.spaced(values) if calendar else values)
-    )
+    return Codebook(index, feature, histogram.profile, tuple(values))
 
 
 def codebooks(sample: Sample) -> tuple[list[Codebook], dict[str, str]]:
@@ -76,11 +72,20 @@ def codebooks(sample: Sample) -> tuple[list[Codebook], dict[str, str]]:
     table, described = sample.table, describe_sample(sample)
     left_out = objections(sample, described)
     books = [
-        codebook(index, feature, described[index], table.candidates.calendars.get(feature.name))
+        codebook(index, feature, described[index])
         for index, feature in enumerate(table.features)
         if feature.name not in left_out
     ]
-    return books, left_out
+    return [_on_calendar(sample, book) for book in books], left_out
+
+
+def _on_calendar(sample: Sample, book: Codebook) -> Codebook:
+    """A date's bins start at midnight, and are too long to hold a single day."""
+    calendar = sample.table.candidates.calendars.get(book.feature.name)
+    if calendar is None:
+        return book
+    edges = calendar.spaced([*change_days(sample, book.index), *book.values])
+    return replace(book, values=tuple(edges))
 
 
 def count_classes(sample: Sample, books: Sequence[Codebook]) -> Classes:
