@@ -8,7 +8,7 @@ from roughsql.data.splits import training_part
 from roughsql.data.table import DecisionTable
 from roughsql.miners import miner_for
 from roughsql.miners.policy import Policy
-from roughsql.model.feature import Feature
+from roughsql.model.feature import Feature, Seen
 from roughsql.model.rules import Holdout, Rule, RuleSet, conditions_of
 from roughsql.model.values import text_of
 from roughsql.notes import progress
@@ -86,12 +86,21 @@ def _settle(model: RuleSet, table: DecisionTable, policy: Policy, min_support: i
         last = len(model.rules) - 1
         unfit = (index for index in range(last) if _is_unfit(model, counted, index, min_support))
         if (dropped := next(unfit, None)) is None:
-            return decide(model, counted, policy)
+            return decide(_knowing_gaps(model, counted), counted, policy)
         rules = model.rules[:dropped] + model.rules[dropped + 1 :]
         model = replace(model, rules=rules, features=used_features(model.features, rules))
         # A rule that decided no row leaves none to the others, which saves a scan.
         idle = not counted.decided[dropped].total()
         counted = _without(counted, dropped) if idle else tally(model, table, alone=True)
+
+
+def _knowing_gaps(model: RuleSet, counted: Tally) -> RuleSet:
+    """Note the features that are never missing, which spares the survey a scan of them."""
+    whole = counted.never_missing
+    features = (
+        replace(each, seen=Seen()) if each.name in whole else each for each in model.features
+    )
+    return replace(model, features=tuple(features))
 
 
 def _without(counted: Tally, rule: int) -> Tally:
@@ -102,6 +111,8 @@ def _without(counted: Tally, rule: int) -> Tally:
 def _is_unfit(model: RuleSet, counted: Tally, index: int, min_support: int) -> bool:
     if counted.training(index).total() < min_support:
         return True
+    if index == len(model.rules) - 2 and not counted.training(-1):
+        return True  # it leaves the closing rule nothing, so it is the closing rule
     if model.focus is None:
         return False
     rule, whole = (

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from msgspec.structs import replace
 from sqlglot import exp
@@ -31,6 +32,7 @@ class Tally:
     held: Counters
     matched: Counters | None = None
     held_matched: Counters | None = None
+    never_missing: frozenset[str] = frozenset()
 
     def training(self, index: int) -> Counter[str]:
         return self.decided[index] - self.held[index]
@@ -42,46 +44,55 @@ def tally(model: RuleSet, table: DecisionTable, alone: bool = False) -> Tally:
     held = table.split is not None and table.side is None
     keep = [names.ref(name) for name in ["y", "w", *["h"] * held]]
     rows = Rows(table.rows(model.features), scope, engine.dialect, engine, in_order=False)
-    by_trie = alone and not model.disjoint and (is_long(model) or not model.ordered)
-    pairs = matching(model, rows, keep) if by_trie else None
-    in_one_scan = alone and not model.disjoint and pairs is None
-    matches = [scope.all_of(rule.conditions) for rule in model.rules] if in_one_scan else []
-    if in_one_scan:
-        keep += [names.ref(names.attribute(index)) for index in range(len(model.features))]
+    overlapping = alone and not model.disjoint
+    if overlapping and model.ordered and not is_long(model):
+        return _tally_short_list(model, table, rows, held)
 
     assigned = assign(model, rows, keep, {"r": Output(range(len(model.rules)), "integer")})
-    decided, held_out, matched = _count(model, table, assigned, held, matches)
-    if pairs is not None:
-        matched, held_matched, _ = _count(model, table, pairs, held)
-        matched[-1] = _total(decided)
-        return Tally(decided, held_out, matched, held_matched)
-    if alone and model.disjoint:
-        matched = _enclosed(model, decided)
-    return Tally(decided, held_out, matched if alone else None)
+    decided, held_out = _count(model, table, assigned, held)
+    if not overlapping:
+        return Tally(decided, held_out, _enclosed(model, decided) if alone else None)
+    pairs = matching(model, rows, keep)
+    if pairs is None:
+        return Tally(decided, held_out, _tally_short_list(model, table, rows, held).matched)
+    matched, held_matched = _count(model, table, pairs, held)
+    matched[-1] = _total(decided)
+    return Tally(decided, held_out, matched, held_matched)
+
+
+def _tally_short_list(model: RuleSet, table: DecisionTable, rows: Rows, held: bool) -> Tally:
+    """Every count from one scan, which also shows the ordered features that are never missing."""
+    tests = [rows.scope.all_of(rule.conditions) for rule in model.rules]
+    watched = [index for index, each in enumerate(model.features) if each.ordered]
+    query = scoring.tally_with_matches(rows.source, tests, table.weighted, held, watched)
+    found = table.engine.run(query)
+    matched = [Counter[str]() for _ in tests]
+    whole = {model.features[index].name for index in watched}
+    for _, label, _, _, *counts in found:
+        for counter, count in zip(matched, counts, strict=False):
+            counter[text_of(plain(label))] += count
+        gaps = zip(watched, counts[len(tests) :], strict=True)
+        whole -= {model.features[index].name for index, missing in gaps if missing}
+    return Tally(*_by_rule(model, found), matched, never_missing=frozenset(whole))
+
+
+def _count(
+    model: RuleSet, table: DecisionTable, rows: exp.Select, held: bool
+) -> tuple[Counters, Counters]:
+    return _by_rule(model, table.engine.run(scoring.tally(rows, ["r", "y"], table.weighted, held)))
 
 
 @in_bulk()
-def _count(
-    model: RuleSet,
-    table: DecisionTable,
-    rows: exp.Select,
-    held: bool,
-    matches: Sequence[exp.Expr] = (),
-) -> tuple[Counters, Counters, Counters]:
-    """By rule: its rows, those of them held out, and the rows that meet each of `matches`."""
+def _by_rule(model: RuleSet, found: Iterable[tuple[Any, ...]]) -> tuple[Counters, Counters]:
+    """Each rule's rows, and those of them held out."""
     whole, held_out = ([_NONE] * len(model.rules) for _ in range(2))
-    matched = [Counter[str]() for _ in matches]
     key_of = cache(lambda label: text_of(plain(label)))
-    query = scoring.tally(rows, ["r", "y"], table.weighted, held, matches)
-    for rule, label, count, held_count, *match_counts in table.engine.run(query):
-        key = key_of(label)
-        for counters, found in ((whole, count), (held_out, held_count)):
-            if found:
+    for rule, label, count, held_count, *_ in found:
+        for counters, rows in ((whole, count), (held_out, held_count)):
+            if rows:
                 counters[rule] = counters[rule] or Counter()
-                counters[rule][key] += found
-        for counter, found in zip(matched, match_counts, strict=True):
-            counter[key] += found
-    return whole, held_out, matched
+                counters[rule][key_of(label)] += rows
+    return whole, held_out
 
 
 def _enclosed(model: RuleSet, decided: Counters) -> Counters:

@@ -7,6 +7,9 @@ from sqlglot import exp
 from roughsql_sql.names import attribute, balanced, cast, named, number, ref
 from roughsql_sql.nodes import any_of, case, not_null, row_count, select, total, window
 
+# Bits that fit a 32-bit integer, which is what engines take a small literal for.
+_BITS = 31
+
 
 def first_match(tests: Sequence[exp.Expr], values: Sequence[exp.Expr]) -> exp.Expr:
     """The value of the first rule that matches. The last value is the default rule's."""
@@ -49,16 +52,42 @@ def tally(
     keys: Sequence[str],
     weighted: bool,
     held: bool,
-    matches: Sequence[exp.Expr] = (),
+    extra: Sequence[exp.Expr] = (),
 ) -> exp.Select:
-    """For each group: its rows, those held out, and those that meet each of `matches`."""
-    columns = [
-        *(ref(key) for key in keys),
-        row_count(weighted),
-        total(ref("h")) if held else number(0),
-        *(_rows_where(match, weighted) for match in matches),
-    ]
-    return select(columns, assigned, group=len(keys))
+    """For each group: its rows, those held out, and the `extra` aggregates."""
+    columns = [*map(ref, keys), row_count(weighted), total(ref("h")) if held else number(0)]
+    return select([*columns, *extra], assigned, group=len(keys))
+
+
+def tally_with_matches(
+    rows: exp.Expr, tests: Sequence[exp.Expr], weighted: bool, held: bool, watched: Sequence[int]
+) -> exp.Select:
+    """A `tally` by first matching test and decision. Then come the rows that meet each test,
+    and those that lack each `watched` attribute.
+
+    Rows are first grouped by the tests that they meet, as bits: one sum a row is then enough.
+    """
+    words = [tests[start : start + _BITS] for start in range(0, len(tests), _BITS)]
+    keys = [named(_bits(word), f"m{index}") for index, word in enumerate(words)]
+    sums = [named(row_count(weighted), "w"), named(total(ref("h")) if held else number(0), "h")]
+    for index in watched:
+        present = exp.Count(this=ref(attribute(index)))
+        sums.append(named(exp.Sub(this=row_count(False), expression=present), f"g{index}"))
+    patterns = select([*keys, ref("y"), *sums], rows, group=len(keys) + 1)
+    met = [_has_bit(ref(f"m{index // _BITS}"), index % _BITS) for index in range(len(tests))]
+    first = first_match(met[:-1], [number(index) for index in range(len(tests))])
+    extra = [*(_rows_where(each, True) for each in met), *(total(ref(f"g{i}")) for i in watched)]
+    return tally(select([named(first, "r"), exp.Star()], patterns), ["r", "y"], True, held, extra)
+
+
+def _bits(tests: Sequence[exp.Expr]) -> exp.Expr:
+    terms = [case([(test, number(1 << bit))], number(0)) for bit, test in enumerate(tests)]
+    return balanced(exp.Add, terms)
+
+
+def _has_bit(word: exp.Expr, bit: int) -> exp.Expr:
+    masked = exp.Paren(this=exp.BitwiseAnd(this=word, expression=number(1 << bit)))
+    return exp.GT(this=masked, expression=number(0))
 
 
 def true_counts(rows: exp.Expr, width: int) -> exp.Select:
