@@ -82,7 +82,8 @@ def test_a_missing_table_or_path(spark, tmp_path):
         roughsql.mine(tmp_path / "absent.parquet", "y", **db)
 
 
-def test_an_interrupt_cancels_the_job(spark):
+@pytest.mark.parametrize("handler", ["python's", "pyspark's"])
+def test_an_interrupt_cancels_the_job(spark, handler):
     tracker = spark.db.sparkContext.statusTracker()
     views = spark.query("SHOW TABLES")
 
@@ -96,13 +97,14 @@ def test_an_interrupt_cancels_the_job(spark):
         wait_until(tracker.getActiveJobsIds)
         os.kill(os.getpid(), signal.SIGINT)
 
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # not pyspark's own
+    before = signal.getsignal(signal.SIGINT)
+    signal.signal(signal.SIGINT, signal.default_int_handler if handler == "python's" else before)
     threading.Thread(target=interrupt).start()
     try:
         with pytest.raises(KeyboardInterrupt):
             roughsql.mine(SLOW, "y", db=spark.db)
     finally:
-        signal.signal(signal.SIGINT, handler)
+        signal.signal(signal.SIGINT, before)
     wait_until(lambda: not tracker.getActiveJobsIds())
     assert spark.query("SHOW TABLES") == views
 

@@ -1,4 +1,4 @@
-"""Spark's row addresses, files and catalog."""
+"""Spark's row addresses, paths and catalogue."""
 
 from sqlglot import exp
 

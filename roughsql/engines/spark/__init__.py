@@ -1,4 +1,4 @@
-"""Spark, in this process or through Spark Connect. Temporary tables are cached views."""
+"""Spark, in this process or through Spark Connect. Temporary tables are views of checkpoints."""
 
 from __future__ import annotations
 
@@ -51,8 +51,6 @@ _SETTINGS = {
     "spark.sql.orderByOrdinal": None,
     # Otherwise ${...} in a column's name would be expanded.
     "spark.sql.variable.substitute": "false",
-    # Otherwise a small sample keeps a partition for each of the table's.
-    "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
 }
 
 
@@ -62,6 +60,7 @@ class Spark:
     def __init__(self, options: EngineOptions) -> None:
         self._show_sql = options.show_sql
         self._views: list[str] = []
+        self._checkpoints: dict[str, DataFrame] = {}
         with ExitStack() as stack:
             self.session = stack.enter_context(session.opened(options))
             stack.enter_context(session.configured(self.session, _SETTINGS))
@@ -128,18 +127,21 @@ class Spark:
                 return None
 
     def materialize(self, query: exp.Query) -> exp.Table:
-        # A cached table would still need the views that it was made from, and its plan would grow
-        # with each round of a loop.
-        with self._running(query) as frame:
-            return self._view(frame.localCheckpoint(eager=True))
+        # Unlike a cache, a checkpoint forgets its plan, which would grow with each round.
+        name = temporary_name()
+        if self._show_sql:
+            render(statements.create_temporary(names.table(name), query), self.dialect, show=True)
+        with self._running(query, show=False) as frame:
+            self._checkpoints[name] = frame.localCheckpoint()
+            return self._view(self._checkpoints[name], name)
 
     def upload(self, table: pa.Table) -> exp.Table:
         schema = from_arrow_schema(table.schema, prefer_timestamp_ntz=True)
         with session.translated():
             return self._view(self.session.createDataFrame(table, schema))
 
-    def _view(self, frame: DataFrame) -> exp.Table:
-        self._views.append(temporary_name())
+    def _view(self, frame: DataFrame, name: str | None = None) -> exp.Table:
+        self._views.append(name or temporary_name())
         frame.createTempView(self._views[-1])
         return names.table(self._views[-1])
 
@@ -148,6 +150,8 @@ class Spark:
             self._views.remove(table.name)
             with session.translated():
                 self.session.catalog.dropTempView(table.name)
+                if table.name in self._checkpoints:
+                    session.release(self._checkpoints.pop(table.name))
 
     def destination(self, name: exp.Table, source: exp.Expr) -> Destination:
         name = statements.in_exact_case(name)
@@ -199,14 +203,14 @@ class Spark:
         self._exit.close()
 
     def _release(self) -> None:
-        with suppress(*session.FAILURES):  # a lost session has left nothing
-            for name in reversed(self._views):
-                self.session.catalog.dropTempView(name)
+        with suppress(RoughsqlError):  # a lost session has left nothing
+            for name in self._views[::-1]:
+                self.drop(names.table(name))
 
     @contextmanager
     def _running(self, statement: exp.Expr, show: bool = True) -> Iterator[DataFrame]:
         text = render(statement, self.dialect, self._show_sql and show)
-        with session.translated(), session.cancelling(self.session):
+        with session.cancelling(self.session):
             yield self.session.sql(text)
 
 

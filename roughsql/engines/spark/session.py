@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import threading
+import traceback
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,7 +14,7 @@ from typing import Any
 
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import PySparkException
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from roughsql.engines.base import temporary_name
 from roughsql.errors import EngineError, RoughsqlError
@@ -174,7 +175,7 @@ def configured(session: SparkSession, settings: Mapping[str, str | None]) -> Ite
 
 @contextmanager
 def cancelling(session: SparkSession) -> Iterator[None]:
-    """Whatever the block has started in Spark is cancelled on Ctrl-C."""
+    """Whatever the block has started in Spark is cancelled on Ctrl-C. Errors are translated."""
     tag = temporary_name()
     cancel: Callable[[str], object]
     if ".connect." not in type(session).__module__:
@@ -183,14 +184,23 @@ def cancelling(session: SparkSession) -> Iterator[None]:
         add, cancel, remove = context.addJobTag, context.cancelJobsWithTag, context.removeJobTag
     else:
         add, cancel, remove = session.addTag, session.interruptTag, session.removeTag
-    add(tag)
     try:
-        yield
+        with translated():
+            add(tag)
+            yield
     except KeyboardInterrupt:
-        cancel(tag)
+        with suppress(*FAILURES):
+            cancel(tag)
         raise
     finally:
-        remove(tag)
+        with suppress(*FAILURES):
+            remove(tag)
+
+
+def release(checkpoint: DataFrame) -> None:
+    """Free a checkpoint's blocks now. Through Connect, the last reference to it does that."""
+    if ".connect." not in type(checkpoint).__module__:
+        checkpoint._jdf.queryExecution().logical().rdd().unpersist(False)
 
 
 @contextmanager
@@ -198,6 +208,8 @@ def translated() -> Iterator[None]:
     try:
         yield
     except FAILURES as error:
+        if _was_interrupted(error):
+            raise KeyboardInterrupt from None
         reason = _reason(error)
         answered = isinstance(error, PySparkException | Py4JJavaError)
         if not answered or _LOST.search(reason):
@@ -219,6 +231,16 @@ def translated() -> Iterator[None]:
                 f"Spark lacks a permission: {reason} Ask the owner to grant it."
             ) from error
         raise EngineError(reason) from error
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    """pyspark's own Ctrl-C handler calls the JVM in the middle of a call, and fails in doing so."""
+    while error is not None:
+        frames = traceback.walk_tb(error.__traceback__)
+        if any(frame.f_code.co_name == "signal_handler" for frame, _ in frames):
+            return True
+        error = error.__context__
+    return False
 
 
 def _reason(error: Exception) -> str:
