@@ -37,7 +37,8 @@ class Origin(Frozen, frozen=True):
     def short_name(self) -> str:
         """For a title: a file without its folders, and a SELECT without its text."""
         if self.table is not None:
-            return "the query" if len(self.table) > _TITLE_WIDTH else self.table
+            is_query = len(self.name) > _TITLE_WIDTH and len(self.name.split()) > 2
+            return "the query" if is_query else self.name
         return self.name if "*" in self.name else PurePath(self.name).name or self.name
 
 
