@@ -12,6 +12,8 @@ from saved_tables import counted_rules, saved
 
 import roughsql
 from roughsql import RoughsqlError, RoughsqlWarning
+from roughsql.data.expressions import column_value
+from roughsql.model.feature import Cleaning, Column
 
 COUNT = 3000
 METHODS = ["list", "tree"]
@@ -248,3 +250,13 @@ def test_held_out_rows_choose_nothing():
     early = roughsql.mine(table, "y", where="NOT late", exclude="late", holdout=0)
     assert [rule.conditions for rule in model.rules] == [rule.conditions for rule in early.rules]
     assert sum(rule.holdout.covered for rule in model.rules) == 600
+
+
+def test_cleaning_runs_on_each_engine(database):
+    texts = ["\xa01.234,5 €", "(7,25)", "NA", "", "-999"]
+    steps = ((" €", ""), (")", ""), (".", ""), ("(", "-"), (",", "."))
+    column = Column("x", "float", "VARCHAR", Cleaning(" \t\xa0", ("", "-999", "NA"), steps))
+    value = column_value(column, database.dialect).sql(database.dialect)
+    source, _ = database.load(pa.table({"i": range(5), "x": texts}))
+    found = database.query(f"SELECT {value} FROM {source} ORDER BY i")
+    assert [each for (each,) in found] == [1234.5, -7.25, None, None, None]
