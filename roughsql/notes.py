@@ -9,11 +9,20 @@ from typing import TypeVar
 from roughsql.errors import RoughsqlWarning
 
 Item = TypeVar("Item")
+_NAMED = 6
+
 logger = logging.getLogger("roughsql")
 
 
 def note(text: str) -> None:
     logger.info(text)
+
+
+def note_left_out(left_out: dict[str, str]) -> None:
+    for reason in dict.fromkeys(left_out.values()):
+        names = [name for name, why in left_out.items() if why == reason]
+        more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+        note(f"Left out {', '.join(names[:_NAMED])}{more}: {reason}.")
 
 
 def warn(text: str) -> None:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from roughsql.api.mining import note_left_out
 from roughsql.api.tables import open_table
 from roughsql.data.codebooks import Intervals, histograms_of
 from roughsql.data.regions import discretized_query
@@ -13,7 +12,7 @@ from roughsql.export.measures import Subject
 from roughsql.export.words import cell_words
 from roughsql.files import PathLike
 from roughsql.model.values import text_of
-from roughsql.notes import progress
+from roughsql.notes import note_left_out, progress
 from roughsql.options import Options, commands, require_choice
 from roughsql.options.formats import format_of
 from roughsql.options.rough import DISCRETIZERS, RoughOptions

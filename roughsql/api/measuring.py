@@ -8,7 +8,6 @@ from typing import Any
 
 from sqlglot import exp
 
-from roughsql.api.mining import note_left_out
 from roughsql.api.tables import open_table
 from roughsql.data.coded import CodedTable
 from roughsql.data.regions import region_query
@@ -23,7 +22,7 @@ from roughsql.export.queries import exported_source
 from roughsql.files import PathLike, write_text
 from roughsql.measures import settled
 from roughsql.model.values import Value, text_of
-from roughsql.notes import progress
+from roughsql.notes import note_left_out, progress
 from roughsql.options import Options, commands
 from roughsql.options.formats import format_of
 from roughsql.options.rough import RegionOptions, RoughOptions, UnknownOptions

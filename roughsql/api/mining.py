@@ -1,6 +1,6 @@
 """`mine`: from a source to a model."""
 
-from dataclasses import fields
+from dataclasses import asdict, fields
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -16,16 +16,15 @@ from roughsql.data.target import check_classes, find_target
 from roughsql.export.facts import Rules, to_plain
 from roughsql.files import PathLike, check_output
 from roughsql.miners.policy import choose_policy
-from roughsql.notes import note, progress, warn
+from roughsql.notes import note_left_out, progress, warn
 from roughsql.options import Options, commands
 from roughsql.options.into import IntoOptions
 from roughsql.options.methods import check_method
 from roughsql.options.mining import MiningOptions, ValidationOptions
+from roughsql.options.output import ExportOptions
 from roughsql.scoring.fit import fit
 from roughsql.scoring.seen import survey
 from roughsql.scoring.validate import cross_validate, trade_sizes
-
-_NAMED = 6
 
 
 def mine(source: Any, target: str, *, out: PathLike | None = None, **options: Any) -> Model:
@@ -34,7 +33,7 @@ def mine(source: Any, target: str, *, out: PathLike | None = None, **options: An
     `source` is a path, a data frame or, with `db=`, a table or a SELECT. The other keywords are
     the command's options, such as `max_rules=10`; `--for` is `for_`. `out` saves the model.
     """
-    given = Options(options, *commands.MINE)
+    given = Options(options, *commands.MINE, ExportOptions)
     check_method(given)
     mining = given[MiningOptions]
     progress.step("Reading", 0.0, 0.1)
@@ -63,15 +62,8 @@ def mine(source: Any, target: str, *, out: PathLike | None = None, **options: An
         )
     model = Model(found, opened.files)
     if out is not None:
-        model.save(out)
+        model.save(out, **asdict(given[ExportOptions]))
     return model
-
-
-def note_left_out(left_out: dict[str, str]) -> None:
-    for reason in dict.fromkeys(left_out.values()):
-        names = [name for name, why in left_out.items() if why == reason]
-        more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-        note(f"Left out {', '.join(names[:_NAMED])}{more}: {reason}.")
 
 
 def _recorded(given: Options) -> dict[str, Any]:

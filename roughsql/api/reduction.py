@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from roughsql.api.mining import note_left_out
 from roughsql.api.tables import open_table
 from roughsql.data.coded import CodedTable
 from roughsql.data.table import DecisionTable
@@ -15,7 +14,7 @@ from roughsql.errors import RoughsqlError
 from roughsql.export.measures import Subject
 from roughsql.export.reducts import Reduct, Reducts
 from roughsql.files import PathLike
-from roughsql.notes import progress, warn
+from roughsql.notes import note_left_out, progress, warn
 from roughsql.options import Options, commands
 from roughsql.options.rough import ReductOptions, RoughOptions
 from roughsql.rough.approximations import quality
