@@ -18,12 +18,13 @@ class Timing:
     seconds: float
     megabytes: float
     output: str
+    refused: bool = False
 
     def __str__(self):
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
-def run_once(command):
+def run_once(command, may_refuse=False):
     """One whole process: its wall time and peak memory."""
     started = time.perf_counter()
     process = subprocess.Popen([str(part) for part in command], stdout=subprocess.PIPE, text=True)
@@ -31,16 +32,21 @@ def run_once(command):
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - started
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    refused = may_refuse and process.returncode == 2
+    if process.returncode and not refused:
         raise SystemExit(f"failed with {process.returncode}: {command}")
-    return Timing(seconds, usage.ru_maxrss / 1024, output)
+    return Timing(seconds, usage.ru_maxrss / 1024, output, refused)
+
+
+def compile_bytecode():
+    """An ordinary install has its bytecode compiled, and a checkout may not."""
+    for package in ("roughsql", "sql"):
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
 
 
 def side_by_side(commands, repeats=3):
     """The median timing of each named command. They take turns, so that drift hits all alike."""
-    # An ordinary install has its bytecode compiled, and a checkout may not.
-    for package in ("roughsql", "sql"):
-        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
+    compile_bytecode()
     runs = {name: [] for name in commands}
     for _ in range(repeats):
         for name, command in commands.items():

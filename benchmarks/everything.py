@@ -1,0 +1,95 @@
+"""Every command and method, on generated tables of many shapes, beside one scan of the table.
+
+python benchmarks/everything.py [--python] [SHAPE or JOB...]
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import tables
+from harness import ROUGHSQL, compile_bytecode, run_once
+from tables import mixed_columns, noisy, table, text, uniform
+
+SCAN = """import duckdb, sys
+duckdb.sql(f"SELECT MAX(HASH(COLUMNS(*))) FROM {sys.argv[1]!r}").fetchall()"""
+RULE = noisy(tables.PLANTED)
+
+
+def many_classes(rows):
+    label = f"CASE WHEN luck < 0.05 THEN {text(77, 10)} ELSE t7 END || t9 || (n0 > 400)"
+    return table(f"classes-{rows}.parquet", rows, mixed_columns(), label)
+
+
+def many_values(rows):
+    columns = mixed_columns() | {f"t{k}": text(k, 10 ** (k - 3)) for k in range(5, 10)}
+    return table(f"values-{rows}.parquet", rows, columns, RULE)
+
+
+def mostly_null(rows):
+    columns = {
+        name: f"CASE WHEN {uniform(100 + index)} < 0.1 THEN {value} END"
+        for index, (name, value) in enumerate(mixed_columns().items())
+    }
+    return table(f"nulls-{rows}.parquet", rows, columns, noisy("(t0 = 'v1' OR n0 > 400) IS TRUE"))
+
+
+SHAPES = {
+    "300": lambda: tables.mixed(300),
+    "100k": lambda: tables.mixed(100_000),
+    "100k-csv": lambda: tables.mixed(100_000, "csv"),
+    "500-columns": lambda: table("wide-20000.parquet", 20_000, mixed_columns(500), RULE),
+    "240-classes": lambda: many_classes(100_000),
+    "many-values": lambda: many_values(1_000_000),
+    "90%-null": lambda: mostly_null(100_000),
+    "10M": lambda: tables.mixed(10_000_000),
+}
+METHODS = ("peel", "tree", "id3", "multivariate", "reduct", "lem2")
+
+
+def jobs(source, folder):
+    """Each job's command, arguments and options. The first saves the model that others use."""
+    model, target = folder / "model.json", {"target": "class"}
+    return {
+        "list": ("mine", [source], {**target, "out": model}),
+        "predict": ("predict", [model, source], {"out": folder / "rows.parquet"}),
+        "evaluate": ("evaluate", [model, source], {}),
+        "html": ("show", [model], {"format": "html"}),
+        "inspect": ("inspect", [source], {}),
+        "discretize": ("discretize", [source], target),
+        "measure": ("measure", [source], target),
+        "one-reduct": ("reduct", [source], target),
+        **{method: ("mine", [source], {**target, "method": method}) for method in METHODS},
+    }
+
+
+def through_cli(command, arguments, options):
+    flags = [part for name, value in options.items() for part in (f"--{name}", value)]
+    return [*ROUGHSQL, command, *arguments, *flags]
+
+
+def through_python(command, arguments, options):
+    keywords = {name: str(value) for name, value in options.items()}
+    call = f"roughsql.{command}(*{list(map(str, arguments))}, **{keywords})"
+    program = f"import roughsql\ntry: print({call})\nexcept roughsql.RoughsqlError: exit(2)"
+    return [sys.executable, "-c", program]
+
+
+def main(chosen):
+    compile_bytecode()
+    through = through_python if "--python" in chosen else through_cli
+    for shape in [name for name in SHAPES if name in chosen] or SHAPES:
+        source = SHAPES[shape]()
+        run_once([sys.executable, "-c", SCAN, source])  # brings the file into the page cache
+        scan = run_once([sys.executable, "-c", SCAN, source])
+        print(f"{shape}: one scan {scan}")
+        with tempfile.TemporaryDirectory() as folder:
+            known = jobs(source, Path(folder))
+            for name in [name for name in known if name in chosen] or known:
+                timing = run_once(through(*known[name]), may_refuse=True)
+                scans = f"{timing.seconds / scan.seconds:.1f} scans"
+                print(f"  {name}: {timing}, {'refused' if timing.refused else scans}", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
