@@ -15,7 +15,7 @@ from roughsql.model.feature import Column
 from roughsql.model.origin import Origin
 from roughsql.notes import warn
 from roughsql.options import Names
-from roughsql_sql import names, nodes, statements
+from roughsql_sql import features, names, nodes, statements
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Source:
                 f"{flag} {text!r} is not a SQL expression: {parse_fault(error)}. "
                 "Put names in double quotes and text in single quotes."
             ) from error
-        node = exp.Paren(this=parsed)
+        node = features.enclosed(parsed)
         if parsed.find(exp.Rand, exp.Uuid):
             raise RoughsqlError(
                 f"{flag} {text!r} is random, so no count would hold. Use a hash of a key instead."
@@ -102,7 +102,7 @@ class Source:
                 first, *fields = each.parts
                 used.append(self.settled(self.column(first.name, flag)))
                 value = column_value(used[-1], self.engine.dialect)
-                each.replace(exp.Dot.build([value, *fields]) if fields else value)
+                each.replace(features.field_of(value, fields))
         try:
             query = nodes.select([names.named(node, "v")], self.relation.node, nodes.is_null(node))
             [result] = self.engine.describe(query)

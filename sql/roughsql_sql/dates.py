@@ -41,8 +41,12 @@ def from_iso(dialect: str, value: exp.Expr, type: str) -> exp.Expr:
 
 def from_format(dialect: str, text: exp.Expr, format: str, type: str) -> exp.Expr:
     """A date or a timestamp, from text in a strptime format or in the ISO one."""
-    parsed = from_iso("sqlite", _sqlite_iso(text, format), type) if dialect == "sqlite" else None
-    parsed = parsed or cast(_strptime(dialect, text, format), type)
+    if dialect == "sqlite":
+        parsed = from_iso(dialect, _sqlite_iso(text, format), type)
+    elif "%y" in format and dialect in _SPELLINGS:
+        parsed = cast(_by_2068(_strptime(dialect, text, format)), type)
+    else:
+        parsed = cast(_strptime(dialect, text, format), type)
     is_iso = exp.Like(this=text, expression=string("____-__-__%"))
     return case([(is_iso, from_iso(dialect, text, type))], parsed)
 
@@ -61,6 +65,13 @@ def _strptime(dialect: str, text: exp.Expr, format: str) -> exp.Expr:
     # Without an offset, an hour that the connection's zone skips in spring would move.
     in_utc = exp.DPipe(this=text, expression=string(" +00"))
     return local_time(dialect, call("TO_TIMESTAMP", in_utc, string(f"{pattern} TZH")), "UTC")
+
+
+def _by_2068(time: exp.Expr) -> exp.Expr:
+    """Engines differ on a short year's century. For strptime, 69 is 1969."""
+    century = exp.Interval(this=string("100"), unit=exp.Var(this="YEAR"))
+    is_late = exp.GTE(this=time, expression=cast(string("2069-01-01"), "timestamp"))
+    return case([(is_late, exp.Sub(this=time.copy(), expression=century))], time.copy())
 
 
 def _sqlite_iso(text: exp.Expr, format: str) -> exp.Expr:

@@ -57,3 +57,12 @@ def without_nan(dialect: str, value: exp.Expr) -> exp.Expr:
     if dialect in ("bigquery", "trino"):  # NaN is not equal to itself there
         return case([(exp.IsNan(this=value), exp.Null())], value)
     return exp.Nullif(this=value, expression=cast(string("NaN"), "float"))
+
+
+def enclosed(value: exp.Expr) -> exp.Expr:
+    return exp.Paren(this=value)
+
+
+def field_of(value: exp.Expr, path: Sequence[exp.Expr]) -> exp.Expr:
+    """A struct's field, or with no path the value itself."""
+    return exp.Dot.build([value, *path]) if path else value
