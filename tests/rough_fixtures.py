@@ -2,6 +2,10 @@
 
 import pytest
 
+# Loaded now: a module first loaded while a limit is patched would keep the patched value.
+import roughsql.api.measuring
+import roughsql.api.reduction  # noqa: F401
+
 _LARGE = {
     "universe.FEW": 4,
     "universe.TALL": 0,
