@@ -14,7 +14,7 @@ from roughsql.errors import RoughsqlError, suggest
 from roughsql.model.feature import NUMBERS, TIMES, Feature
 from roughsql.model.origin import Target
 from roughsql.model.values import Value, rank, text_of
-from roughsql_sql import names
+from roughsql_sql import features, names
 
 MAX_CLASSES = 1000
 # Beyond this many values, numbers with fractions are taken to be measurements.
@@ -79,7 +79,7 @@ def check_classes(target: Target, counts: dict[Value, int]) -> None:
     measured = len(labels) > _MEASURED and (fractions or sparse or target.type in TIMES)
     if target.type in NUMBERS + TIMES and (measured or len(labels) > MAX_CLASSES):
         middle = names.literal(_round_median(counts), target.type).sql()
-        name = target.name if target.expression else exp.to_identifier(target.name).sql()
+        name = target.name if target.expression else features.as_typed(target.name)
         example = f"{name} > {middle}"
         quoted = f"'{example}'" if '"' in example else f'"{example}"'
         raise RoughsqlError(

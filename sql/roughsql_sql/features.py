@@ -66,3 +66,8 @@ def enclosed(value: exp.Expr) -> exp.Expr:
 def field_of(value: exp.Expr, path: Sequence[exp.Expr]) -> exp.Expr:
     """A struct's field, or with no path the value itself."""
     return exp.Dot.build([value, *path]) if path else value
+
+
+def as_typed(name: str) -> str:
+    """A name for an example, in quotes only if it needs them."""
+    return exp.to_identifier(name).sql()
