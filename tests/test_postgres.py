@@ -276,6 +276,7 @@ def test_each_mistake_in_an_address_gets_one_error(postgres, reader, cli):
     one_error(mine(f" {url}"), "***")
     one_error(mine("password=hunter2 nonsense"), "***")
     one_error(cli("mine", url, "--target", "left"), "***")
+    one_error(cli("inspect", "orders", "--db", url, "--memory-limit", "lots"), "such as 2GB")
     one_error(mine(url, "absent"), "no table or view 'absent'")
     one_error(mine(url, "SELECT * FROM absent"), '"absent" does not exist')
     with socket.socket() as unused:

@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from roughsql.engines.base import render, temporary_name
 from roughsql.engines.postgres import connecting, values
-from roughsql.errors import RoughsqlError
+from roughsql.errors import EngineError, RoughsqlError
 from roughsql.options.engine import EngineOptions
 from roughsql_sql import nodes
 from roughsql_sql import postgres as sql
@@ -72,7 +72,13 @@ class Transaction:
         self.read_only = read_only == "on"
         self.allows_temporary = may_create and not self.read_only
         self.has_one_snapshot = level in ("repeatable read", "serializable")
-        self.execute(sql.set_for_transaction(settings))
+        try:
+            self.execute(sql.set_for_transaction(settings))
+        except EngineError as error:
+            raise RoughsqlError(
+                f"PostgreSQL refused: {error} Give --memory-limit a size such as 2GB, "
+                "and --threads at most 1024."
+            ) from error
 
     @property
     def is_sound(self) -> bool:
