@@ -34,4 +34,5 @@ def fit(frame):
 
 
 if __name__ == "__main__":
-    print(fit((load_with_pandas if "--pandas" in sys.argv else load)(sys.argv[1])).num_trees(), "tree")
+    loader = load_with_pandas if "--pandas" in sys.argv else load
+    print(fit(loader(sys.argv[1])).num_trees(), "tree")
