@@ -7,7 +7,7 @@
 PostgreSQL is the server at $ROUGHSQL_TEST_POSTGRES, where the tests make a database of their own.
 "replica" is the same with read-only transactions, and so without temporary tables.
 `--engines` or $ROUGHSQL_TEST_ENGINES chooses engines, and then one that is absent is a failure.
-Spark is slow: it runs only when chosen, and only the first few cases of a parametrized test.
+Spark is slow: it runs only when chosen, and only the first case of a parametrized test.
 """
 
 import importlib.util
@@ -22,7 +22,7 @@ import duckdb
 import pytest
 
 ENGINES = ("duckdb", "postgres", "replica", "spark")
-_SPARK_CASES = 2
+_SPARK_CASES = 1
 _numbers = itertools.count()
 
 

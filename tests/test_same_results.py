@@ -76,6 +76,7 @@ def test_each_call(database, index):
     assert comparable(found) == comparable(on_a_file(index))
 
 
+@pytest.mark.spark_cases(3)
 @pytest.mark.engines("postgres", "replica", "spark")
 @pytest.mark.parametrize("index", [0, 6, 14], ids=["case", "votes", "joins"])
 def test_predict_and_evaluate(database, index):

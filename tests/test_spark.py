@@ -116,7 +116,7 @@ def test_a_master_is_started_quietly_and_leaves_nothing(spark, tmp_path):
         [sys.executable, "-m", "roughsql", *arguments], cwd=tmp_path, capture_output=True, text=True
     )
     assert ran.returncode == 0 and "40 rows, 2 rules" in ran.stdout
-    assert [line for line in ran.stderr.splitlines() if not re.search("incubator|leakage", line)] == []
+    assert all(re.search("incubator|leakage", line) for line in ran.stderr.splitlines())
     assert [each.name for each in tmp_path.iterdir()] == ["simple.parquet"]
 
 

@@ -132,7 +132,7 @@ class Spark:
         if self._show_sql:
             render(statements.create_temporary(names.table(name), query), self.dialect, show=True)
         with self._running(query, show=False) as frame:
-            self._checkpoints[name] = frame.localCheckpoint()
+            self._checkpoints[name] = session.checkpoint(frame)
             return self._view(self._checkpoints[name], name)
 
     def upload(self, table: pa.Table) -> exp.Table:

@@ -178,7 +178,7 @@ def cancelling(session: SparkSession) -> Iterator[None]:
     """Whatever the block has started in Spark is cancelled on Ctrl-C. Errors are translated."""
     tag = temporary_name()
     cancel: Callable[[str], object]
-    if ".connect." not in type(session).__module__:
+    if not _is_remote(session):
         # A classic session's own tags belong to a JVM thread, which an interrupt abandons.
         context = session.sparkContext
         add, cancel, remove = context.addJobTag, context.cancelJobsWithTag, context.removeJobTag
@@ -197,10 +197,28 @@ def cancelling(session: SparkSession) -> Iterator[None]:
             remove(tag)
 
 
-def release(checkpoint: DataFrame) -> None:
+def checkpoint(frame: DataFrame) -> DataFrame:
+    """A frame's rows, kept on the executors."""
+    session: Any = frame.sparkSession
+    if not _is_remote(session):
+        return frame.localCheckpoint()
+    # The client gives a checkpoint to the thread's active session, which may be another or none.
+    thread = type(session)._active_session
+    active, thread.session = getattr(thread, "session", None), session
+    try:
+        return frame.localCheckpoint()
+    finally:
+        thread.session = active
+
+
+def _is_remote(handle: object) -> bool:
+    return ".connect." in type(handle).__module__
+
+
+def release(kept: DataFrame) -> None:
     """Free a checkpoint's blocks now. Through Connect, the last reference to it does that."""
-    if ".connect." not in type(checkpoint).__module__:
-        checkpoint._jdf.queryExecution().logical().rdd().unpersist(False)
+    if not _is_remote(kept):
+        kept._jdf.queryExecution().logical().rdd().unpersist(False)
 
 
 @contextmanager
