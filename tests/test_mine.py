@@ -8,6 +8,8 @@ import pytest
 from random_tables import messy_table
 
 import roughsql
+from roughsql.data.roles import Profile, objection
+from roughsql.model.feature import Column, Feature
 
 
 def planted(rows, seed=0):
@@ -138,3 +140,17 @@ def test_keys_and_near_unique_text_are_left_out_with_a_note(cli, tmp_path):
     ran = cli("mine", tmp_path / "t.parquet", "--target", "y")
     assert "row: it is a key" in ran.err and "name: nearly every value differs" in ran.err
     assert "IF row" not in ran.out
+
+
+def test_a_serial_number_is_a_key_however_much_is_held_out():
+    table = messy_table(0, 400).sort_by("y").append_column("row", pa.array(range(400)))
+    assert roughsql.mine(table, "y", holdout=0.6)["left_out"] == {"row": "it is a key"}
+
+
+@pytest.mark.parametrize(("highest", "reason"), [(2_000_000, None), (9_999_999, "it is a key")])
+def test_whole_numbers_that_differ_in_a_sample_are_a_key_only_with_one_for_each_row(
+    highest, reason
+):
+    sampled = Profile(present=1000, nulls=0, distinct=1000, low=0, high=highest)
+    feature = Feature(Column("cents", "integer"), ordered=True)
+    assert objection(feature, sampled, range(8_000_000, 10_000_001)) == reason

@@ -118,7 +118,7 @@ def histograms_of(books: Sequence[Codebook], wanted: Container[str]) -> dict[str
 def why_left_out(table: DecisionTable, feature: Feature, profile: Profile) -> str | None:
     if feature.column.name in table.candidates.forced:
         return None
-    return objection(feature, profile, table.size)
+    return objection(feature, profile, table.extent)
 
 
 def categories(table: DecisionTable, features: Sequence[Feature]) -> list[Categories | str]:

@@ -19,6 +19,7 @@ _NEAR_UNIQUE_ROWS = 50
 _NEAR_UNIQUE_SHARE = 0.9
 # Serial numbers still look serial when some rows have been deleted.
 _SERIAL_GAPS = 1.5
+_SERIAL_FILL = 0.9
 _KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|num|number|index))$|[a-z](Id|ID)$")
 
 
@@ -86,7 +87,7 @@ def _check(column: Column, is_chosen: bool, is_code: bool) -> None:
         )
 
 
-def objection(feature: Feature, profile: Profile, table_rows: int) -> str | None:
+def objection(feature: Feature, profile: Profile, extent: range) -> str | None:
     """Why a feature would only mislead a miner, if it would."""
     if profile.present == 0:
         return "it is empty"
@@ -102,13 +103,15 @@ def objection(feature: Feature, profile: Profile, table_rows: int) -> str | None
         return (
             "nearly every value differs" if near and profile.present >= _NEAR_UNIQUE_ROWS else None
         )
-    if unique and feature.type in NUMBERS and _is_numeric_key(feature, profile, table_rows):
+    if unique and feature.type in NUMBERS and _is_numeric_key(feature, profile, extent):
         return "it is a key"
     return None
 
 
-def _is_numeric_key(feature: Feature, profile: Profile, table_rows: int) -> bool:
+def _is_numeric_key(feature: Feature, profile: Profile, extent: range) -> bool:
     if profile.low % 1 or profile.high % 1:
         return False
-    serial = profile.present <= profile.high - profile.low + 1 <= _SERIAL_GAPS * table_rows
+    # A sample's values may all differ by chance. A key also needs a number for each row.
+    span = profile.high - profile.low + 1
+    serial = _SERIAL_FILL * extent[0] <= span <= _SERIAL_GAPS * extent[-1]
     return serial or bool(_KEY_NAME.search(feature.name))

@@ -20,6 +20,9 @@ _LEAST_ROWS = 3_000
 # Of a sample, this many rows are enough to place bins.
 _BIN_ROWS = 8_000
 _RUNS = 512
+# Of very many columns, each gets fewer of both.
+_BIN_CELLS, _LEAST_BIN_ROWS = 200_000, 1_000
+_ALL_RUNS, _LEAST_RUNS = 128_000, 64
 # A category gets a code only from one row in this many.
 _RAREST = 5_000
 
@@ -96,7 +99,7 @@ def objections(sample: Sample, described: Sequence[Histogram]) -> dict[str, str]
         feature.name: reason
         for feature, histogram in zip(table.features, described, strict=True)
         if feature.column.name not in table.candidates.forced
-        and (reason := objection(feature, histogram.profile, table.size))
+        and (reason := objection(feature, histogram.profile, table.extent))
     }
 
 
@@ -112,11 +115,13 @@ def by_family(features: Sequence[Feature]) -> list[list[int]]:
 def _runs(sample: Sample, indexes: list[int]) -> Iterator[Histogram]:
     engine, rows, size = sample.table.engine, sample.rows, sample.size
     values = histograms.attributes(indexes)
-    if size < sample.table.size and size > _BIN_ROWS and not sample.table.weighted:
+    wanted = max(_LEAST_BIN_ROWS, min(_BIN_ROWS, _BIN_CELLS // len(indexes)))
+    if wanted < size < sample.table.size and not sample.table.weighted:
         drawn = forms.draw(engine.dialect, [names.ref("k")], salt=-1)
-        rows = histograms.drawn_below(rows, drawn, forms.DRAW_RANGE * _BIN_ROWS // size)
+        rows = histograms.drawn_below(rows, drawn, forms.DRAW_RANGE * wanted // size)
+    each = max(_LEAST_RUNS, min(_RUNS, _ALL_RUNS // len(indexes)))
     runs = defaultdict(list)
-    for place, *run in engine.run(histograms.value_runs(engine.dialect, rows, values, _RUNS)):
+    for place, *run in engine.run(histograms.value_runs(engine.dialect, rows, values, each)):
         runs[place].append(run)
     [present] = engine.run(histograms.present_counts(sample.rows, values))
     for place, held in enumerate(present):

@@ -36,6 +36,8 @@ class DecisionTable:
     split: sql.Split | None = None
     side: Literal["train", "test"] | None = None
     singled_out: exp.Expr | None = None
+    # The rows on the other side of the split.
+    aside: int = 0
 
     @property
     def engine(self) -> Engine:
@@ -52,6 +54,11 @@ class DecisionTable:
     @property
     def size(self) -> int:
         return sum(self.counts)
+
+    @property
+    def extent(self) -> range:
+        """From its own rows to all that it was drawn from: how many numbers a key would need."""
+        return range(self.size, self.size + self.aside + self.undecided + 1)
 
     @property
     def weighted(self) -> bool:
@@ -96,7 +103,8 @@ class DecisionTable:
         part = replace(self, side=side)
         counted = self.engine.run(sql.side_counts(part.rows([]), self.weighted))
         found = {plain(label): count for label, count in counted}
-        return replace(part, counts=tuple(found.get(label, 0) for label in self.labels))
+        counts = tuple(found.get(label, 0) for label in self.labels)
+        return replace(part, counts=counts, aside=self.size - sum(counts))
 
 
 def decision_table(

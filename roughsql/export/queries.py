@@ -26,7 +26,7 @@ def select_sql(
     known = model.source.columns
     kept = [part for item in kept for part in ([item] if item in known else item.split(","))]
     refuse_shadowing(added, kept or known)
-    keep: list[exp.Expr] = [names.column(name) for name in kept] or [exp.Star()]
+    keep = names.columns_or_all(kept)
     source = exported_source(model.source, export.table, dialect)
     rows = Rows(source, Scope.of_source(model.features, dialect), dialect)
     return exported(assign(model, rows, keep, added), dialect, export.names)

@@ -105,7 +105,8 @@ def _knowing_gaps(model: RuleSet, counted: Tally) -> RuleSet:
 
 def _without(counted: Tally, rule: int) -> Tally:
     parts = (counted.decided, counted.held, counted.matched or [])
-    return Tally(*(part[:rule] + part[rule + 1 :] for part in parts))
+    decided, held, matched = (part[:rule] + part[rule + 1 :] for part in parts)
+    return Tally(decided, held, matched, never_missing=counted.never_missing)
 
 
 def _is_unfit(model: RuleSet, counted: Tally, index: int, min_support: int) -> bool:

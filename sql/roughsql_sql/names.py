@@ -35,6 +35,10 @@ def column(name: str, table: str | None = None) -> exp.Column:
     return exp.Column(this=identifier(name), table=table and exp.to_identifier(table))
 
 
+def columns_or_all(names: Sequence[str]) -> list[exp.Expr]:
+    return [column(name) for name in names] or [exp.Star()]
+
+
 def ref(name: str, table: str | None = None) -> exp.Column:
     """A column that one of our own subqueries named."""
     return exp.Column(
