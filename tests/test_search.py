@@ -317,7 +317,8 @@ def test_only_a_jumpy_effect_is_rough():
     jumpy, smooth, step = random.integers(30, size=(3, 30_000))
     share = random.uniform(0, 0.3, 30)[jumpy] + smooth / 100 + 0.3 * (step > 10)
     classes = coded([jumpy * 1.0, smooth * 1.0, step * 1.0], (random.random(30_000) < share) * 1)
-    assert roughness(Space(classes)).tolist() == [10, 1, 1]
+    rough, *others = roughness(Space(classes))
+    assert rough > 10 and others == [1, 1]
 
 
 @pytest.mark.parametrize("values", [0, 1, 48, 49, 5000])

@@ -13,7 +13,6 @@ PER_LOG_ROWS = 0.7
 DISCOUNT = 3.0
 LEAST_PRICE = 0.5
 
-ERROR_WEIGHT = 0.2
 COST_WEIGHT = 0.5
 STEADY_ROWS = 40_000
 
@@ -23,7 +22,7 @@ PER_LOG_DECISIONS = 0.1
 FEW_VALUES = 8
 
 MIN_ROUGH_BINS = 16  # in fewer, scatter cannot be told from shape
-MAX_ROUGHNESS = 10.0
+MAX_ROUGHNESS = 20.0
 MEDIAN_CHI_SQUARED = 0.455
 
 
@@ -47,12 +46,13 @@ def working_prices(classes: Classes) -> Floats:
 
 
 def error_weight(classes: Classes, limits: Limits) -> float:
-    """The price of a wrong decision, on top of its log loss.
+    """The price of the costliest wrong decision. Without costs, log loss alone does better.
 
     Chance moves an error count by the root of the rows, so on very many rows the price must fall.
     """
-    weight = ERROR_WEIGHT if limits.cost is None else COST_WEIGHT
-    return weight * min(1.0, math.sqrt(STEADY_ROWS / classes.count.sum()))
+    if limits.cost is None:
+        return 0.0
+    return COST_WEIGHT * min(1.0, math.sqrt(STEADY_ROWS / classes.count.sum()))
 
 
 def lesson_prices(lesson: Classes, real_rows: int) -> Floats:

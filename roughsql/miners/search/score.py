@@ -79,7 +79,8 @@ class Score:
 
     def misfit(self, counts: Floats) -> Floats:
         """The misfit of each rule, from its counts by decision on the last axis."""
-        return self.log_loss(counts) + self._error_weight * self._errors(counts)
+        loss = self.log_loss(counts)
+        return loss + self._error_weight * self._errors(counts) if self._error_weight else loss
 
     def log_loss(self, counts: Floats) -> Floats:
         """Leave-one-out: each row is predicted from the other rows of its rule."""

@@ -27,7 +27,9 @@ def unpatch(score: Score, rules: RuleList) -> tuple[Score, RuleList]:
     cleared: set[Bin] = set()
     for _ in range(MAX_ROUNDS):
         suspects = {
-            bin: rows for bin, rows in _suspects(score, rules).items() if bin not in cleared
+            bin: rows
+            for bin, rows in _suspects(score, rules).items()
+            if bin not in cleared and rows.any()
         }
         among = score.among & ~np.bitwise_or.reduce(
             [np.zeros_like(score.among), *suspects.values()]
@@ -36,7 +38,7 @@ def unpatch(score: Score, rules: RuleList) -> tuple[Score, RuleList]:
             break
         clear = score.restricted(among)
         plain = polish(clear, clear.lawful(rules))
-        explained = {bin for bin, rows in suspects.items() if _lost(score, rules, plain, bin, rows)}
+        explained = {bin for bin, rows in suspects.items() if _lost(clear, rules, plain, bin, rows)}
         cleared |= explained
         if not explained:
             score, rules = clear, plain
@@ -75,16 +77,20 @@ def _mixed_rows(score: Score, stem: Rule, attribute: int, code: int) -> Bits:
     return rows if (inside - below) @ (above - inside) > 0 else np.zeros_like(rows)
 
 
-def _lost(score: Score, rules: RuleList, plain: RuleList, bin: Bin, rows: Bits) -> bool:
-    """Whether the longer list told the bin's rows apart in a way that no threshold in it could.
+def _lost(clear: Score, rules: RuleList, plain: RuleList, bin: Bin, rows: Bits) -> bool:
+    """Whether the longer list fitted the bin's rows better than a threshold in the bin could.
 
     A slanting boundary also makes mixed bins, but there another attribute sorts them out.
     """
-    count = score.space.rows.count
-    low, high = (score.decided(_moved(plain, bin, bin[1] - step)) for step in (1, 0))
-    by_threshold = sum(score.log_loss(count(part & rows & high)).sum() for part in low)
-    by_rules = score.log_loss(count(score.decided(rules) & rows)).sum()
-    margin = max(EXPLAINED_SHARE * by_threshold, PATCH_CONDITIONS * score.prices[bin[0]])
+    count, inside = clear.space.rows.count, clear.restricted(rows)
+    low, high = (inside.decided(_moved(plain, bin, bin[1] - step)) for step in (1, 0))
+    # Rows that the threshold cannot move join their rule; the others are mixtures of their own.
+    known = clear.counts(plain)
+    fixed = clear.log_loss(known + count(low & high)) - clear.log_loss(known)
+    mixed = sum(clear.log_loss(count(part & high & ~low)).sum() for part in low)
+    by_threshold = fixed.sum() + mixed
+    by_rules = clear.log_loss(inside.counts(rules)).sum()
+    margin = max(EXPLAINED_SHARE * by_threshold, PATCH_CONDITIONS * clear.prices[bin[0]])
     return bool(by_threshold - by_rules > margin)
 
 
