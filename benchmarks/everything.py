@@ -17,7 +17,7 @@ RULE = noisy(tables.PLANTED)
 
 
 def many_classes(rows):
-    label = f"CASE WHEN luck < 0.05 THEN t6 ELSE t7 END || t9 || (n0 > 400)"
+    label = "CASE WHEN luck < 0.05 THEN t6 ELSE t7 END || t9 || (n0 > 400)"
     return table(f"classes-{rows}.parquet", rows, mixed_columns(), label)
 
 
