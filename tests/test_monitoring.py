@@ -128,6 +128,13 @@ def test_drift_in_most_or_all_groups_is_not_taken_for_the_norm(model):
     assert not model.evaluate(year(1, 4000, weak_from=1), fail_on_drift=True).passed
 
 
+def test_groups_too_small_to_show_drift_show_it_together(model):
+    table = year(1, 3000, weak_from=1)
+    found = model.evaluate(table, by="day(day)", fail_on_drift=True)
+    assert not found.passed and flagged(found, "confidence") == {"all rows"}
+    assert found.to_pandas().confidence_drift.any()
+
+
 def test_in_the_mined_table_the_ordinary_groups_are_not_flagged():
     table = year(2, 240_000, weak_from=10)
     found = roughsql.mine(table, "y", exclude="day").evaluate(table, by="day")

@@ -41,7 +41,8 @@ class Grouping:
         return year + within[self.period]
 
 
-WHOLE = Grouping("table", names.string("all rows"), "text", ())
+ALL_ROWS = "all rows"
+WHOLE = Grouping("table", names.string(ALL_ROWS), "text", ())
 
 
 def find_grouping(table: DecisionTable, text: str, timezone: str | None) -> Grouping:

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from roughsql.data.groups import ALL_ROWS
 from roughsql.export.blocks import Block, Paragraph, Table
 from roughsql.export.words import percent, value_words
 from roughsql.model.rules import RuleSet
@@ -34,7 +35,7 @@ def breakdown_blocks(breakdown: Breakdown) -> Iterator[Block]:
         for start in range(0, len(shown), _RULES_A_TABLE):
             yield _table(breakdown, measure, shown[start : start + _RULES_A_TABLE])
     yield from (Paragraph(text, "faint") for text in caveats(breakdown, len(shown)))
-    if breakdown.drift:
+    if any(each.group in breakdown.labels for each in breakdown.drift):
         yield Paragraph("* marks drift.", "faint")
 
 
@@ -118,8 +119,12 @@ def breakdown_records(breakdown: Breakdown) -> Iterator[dict[str, Any]]:
                 "group": label,
                 "rows": rows,
                 **record,
-                "coverage_drift": (label, record["rule"], "coverage") in flagged,
-                "confidence_drift": (label, record["rule"], "confidence") in flagged,
+                **{
+                    f"{measure}_drift": any(
+                        (group, record["rule"], measure) in flagged for group in (label, ALL_ROWS)
+                    )
+                    for measure in ("coverage", "confidence")
+                },
             }
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from roughsql.data.expressions import Scope, feature_value
-from roughsql.data.groups import Grouping
+from roughsql.data.groups import ALL_ROWS, Grouping
 from roughsql.data.table import DecisionTable
 from roughsql.errors import RoughsqlError
 from roughsql.model.rules import Counts, RuleSet, conditions_of
@@ -75,24 +75,25 @@ def break_down(
     labels, covered, correct = _count(model, table, grouping)
     found = _shares(covered, correct)
     expected, handicaps = _expected(reference)
-    slack = _by_design(model, grouping, found["coverage"], expected["coverage"])
-    comparisons = sum(shares.hits.size for shares in found.values())
-    drift = []
-    for measure, shares in found.items():
-        unexcused = shares if measure == "confidence" else shares.towards(expected[measure], slack)
-        flags = drifted(unexcused, expected[measure], comparisons, handicaps[measure])
-        values, usual = found[measure].share, expected[measure].share
-        drift += [
-            Drift(
-                labels[group],
-                None if measure == "accuracy" else rule + 1,
-                measure,
-                float(values[group, rule]),
-                float(usual[rule]),
-                int(found[measure].rows[group, rule]),
-            )
-            for group, rule in np.argwhere(flags).tolist()
-        ]
+
+    def drift_in(titles: list[Value | None], found: dict[Measure, Shares]) -> Iterator[Drift]:
+        slack = _by_design(model, grouping, found["coverage"], expected["coverage"])
+        comparisons = sum(shares.hits.size for shares in found.values())
+        for measure, shares in found.items():
+            usual = expected[measure]
+            unexcused = shares if measure == "confidence" else shares.towards(usual, slack)
+            flags = drifted(unexcused, usual, comparisons, handicaps[measure])
+            values, usuals = shares.share, usual.share
+            for group, rule in np.argwhere(flags).tolist():
+                number = None if measure == "accuracy" else rule + 1
+                value, rows = float(values[group, rule]), int(shares.rows[group, rule])
+                yield Drift(titles[group], number, measure, value, float(usuals[rule]), rows)
+
+    drift = list(drift_in(labels, found))
+    # Groups that are each too small to show a change may still show it together.
+    shown = {(each.rule, each.measure) for each in drift}
+    whole = drift_in([ALL_ROWS], _shares(covered.sum(0)[None], correct.sum(0)[None]))
+    drift += [each for each in whole if (each.rule, each.measure) not in shown]
     return Breakdown(grouping.name, labels, found, expected, drift)
 
 
