@@ -93,6 +93,21 @@ def test_the_discretizer_agrees_with_its_cuts(data):
     pd.testing.assert_frame_equal(found[["colour", "flag"]], X[["colour", "flag"]])
 
 
+def test_the_discretizer_leaves_text_and_codes_but_no_timestamp():
+    steps = np.arange(120)
+    X = pd.DataFrame(
+        {
+            "number": steps,
+            "written": pd.date_range("2025-01-01", periods=120).strftime("%Y-%m-%d"),
+            "code": pd.Categorical(steps // 10),
+            "within_a_week": pd.date_range("2025-01-01", periods=120, freq="h", tz="Asia/Tokyo"),
+        }
+    )
+    found = Discretizer("quantile", bins=2).fit_transform(X)
+    expected = X.assign(number=steps // 60 * 1.0, within_a_week=0.0)
+    pd.testing.assert_frame_equal(found, expected)
+
+
 @pytest.mark.parametrize("output", ["default", "pandas"])
 def test_a_pipeline_in_a_grid_search(data, output):
     X, y = data

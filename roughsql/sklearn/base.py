@@ -42,7 +42,7 @@ class TableEstimator(BaseEstimator):
         options["categorical"] = [
             each if isinstance(each, str) else table.column_names[each]
             for each in options.get("categorical", ())
-        ]
+        ] + [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
         target = _unused_name(str(getattr(y, "name", None) or "y"), table)
         y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
         check_consistent_length(X, y)

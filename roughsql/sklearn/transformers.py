@@ -70,9 +70,22 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         self.bins = bins
         self.categorical = categorical
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        found = self._run(roughsql.discretize, X, y, sample_weight)
-        self.cuts_: dict[str, list[Value]] = found["cuts"]
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self.method not in ("quantile", "width")
+        return tags
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """`quantile` and `width` need no y."""
+        if not self.__sklearn_tags__().target_tags.required:
+            y = np.arange(np.shape(X)[0]) % 2
+        cuts = self._run(roughsql.discretize, X, y, sample_weight)["cuts"]
+        # The command also cuts dates that are written as text, and the hours of timestamps.
+        self.cuts_: dict[str, list[Value]] = {
+            field.name: cuts.get(field.name, [])
+            for field in self._schema
+            if pa.types.is_temporal(field.type) or (field.name in cuts and _is_number(field.type))
+        }
         return self
 
     def transform(self, X: Any) -> Any:
@@ -89,6 +102,12 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
             if name in self.cuts_:
                 frame.isetitem(index, columns[index])
         return frame
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    )
 
 
 def _intervals(column: pa.ChunkedArray, cuts: Sequence[Value]) -> NDArray[np.float64]:
