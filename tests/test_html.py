@@ -157,6 +157,12 @@ def drawn(model):
     return texts["node"], texts["edge"]
 
 
+def test_a_long_name_does_not_hide_what_a_branch_tests():
+    table = pa.table({"a_very_long_name" * 6: ["left", "right"] * 9, "y": list("ab") * 9})
+    html = roughsql.mine(table, "y", method="id3").render("html")
+    assert {"= left", "= right"} < set(re.findall(r'<text class="name"[^>]*>(.*?)<', html))
+
+
 def test_graphviz_draws_the_classic_tree():
     nodes, edges = drawn(roughsql.mine("examples/weather.csv", "play", method="id3"))
     assert len(nodes) == 8 and nodes[0] == "outlook 14 rows"

@@ -1,6 +1,6 @@
 """A progress bar on standard error: only on a terminal, and only once the work proves long."""
 
-import shutil
+import os
 import sys
 import threading
 import time
@@ -13,6 +13,11 @@ _DELAY = 1.0
 _TICK = 0.1
 _CELLS = 24
 _ERASE = "\r\x1b[K"
+
+
+def error_width() -> int:
+    """Of the terminal at standard error. Standard output may be a pipe, which has none."""
+    return os.get_terminal_size(sys.stderr.fileno()).columns or 80
 
 
 class Bar:
@@ -47,14 +52,15 @@ class Bar:
                 # Within a step, each query starts from nothing, but the bar must not go back.
                 floor = share if progress.text == step else 0.0
                 share, step = min(1.0, max(floor, progress.share())), progress.text
-            done = round(share * _CELLS)
+            width = error_width() - 1
+            cells = min(_CELLS, width // 3)
+            done = round(share * cells)
             line = (
-                f"{'━' * done}{'╌' * (_CELLS - done)} {share:4.0%} "
+                f"{'━' * done}{'╌' * (cells - done)} {share:4.0%} "
                 f"{time.monotonic() - started:3.0f}s  {progress.text}"
             )
             with self._lock:
                 if not self._stopped.is_set():
-                    width = shutil.get_terminal_size().columns - 1
                     print(_ERASE + line[:width], end="", file=sys.stderr, flush=True)
                     self._drawn = True
 

@@ -1,16 +1,18 @@
 """A query's rows on standard output."""
 
+import re
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from rich.cells import cell_len
 from sqlglot import exp
 
 from roughsql.data.writing import write_rows
 from roughsql.engines.base import Engine
-from roughsql.export.blocks import Paragraph, Table, as_markdown
+from roughsql.export.blocks import Cell, Paragraph, Table, as_markdown, cell_text
 from roughsql.export.terminal import as_text
 from roughsql.model.feature import NUMBERS
 from roughsql.options import require_choice
@@ -48,15 +50,22 @@ def _table(engine: Engine, query: exp.Select) -> Table:
 def _screenful(engine: Engine, query: exp.Select) -> Iterator[str]:
     """The first rows, with as many of the last columns, the added ones, as fit."""
     table = _table(engine, query.limit(_SCREENFUL + 1))
+    shown = [list(map(_rounded, row, table.align)) for row in table.rows[:_SCREENFUL]]
     room = width = shutil.get_terminal_size().columns
     first = len(table.headers)
-    for column in reversed(list(zip(table.headers, *table.rows, strict=True))):
-        room -= min(width // 3, max(map(len, column))) + 2
+    for column in reversed(list(zip(table.headers, *shown, strict=True))):
+        room -= min(width // 3, max(map(cell_len, column))) + 2
         if room < 0:
             break
         first -= 1
-    rows = [row[first:] for row in table.rows[:_SCREENFUL]]
+    rows = [row[first:] for row in shown]
     yield from as_text([Table(table.headers[first:], rows, table.align[first:])], width)
     if first or len(table.rows) > _SCREENFUL:
         hint = "This is only a part. --keep chooses columns, and --out FILE writes every row."
         yield from as_text([Paragraph(""), Paragraph(hint)], width)
+
+
+def _rounded(cell: Cell, side: str) -> str:
+    """A screen needs no sixteenth decimal place."""
+    text = cell_text(cell)
+    return f"{float(text):.4f}" if side == ">" and re.fullmatch(r"-?\d+\.\d{10,}", text) else text

@@ -7,11 +7,12 @@ import os
 import shutil
 import signal
 import sys
+import textwrap
 import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from roughsql.cli.progress_bar import bar
+from roughsql.cli.progress_bar import bar, error_width
 from roughsql.errors import RoughsqlError, RoughsqlWarning
 from roughsql.export.words import printable
 from roughsql.files import PathLike, write_text
@@ -51,8 +52,12 @@ def tune_process() -> None:
 
 
 def say(text: str) -> None:
+    """A log gets one line. A terminal gets whole words, so that a path can be copied."""
+    text = printable(text)
+    if sys.stderr.isatty():
+        text = textwrap.fill(text, error_width(), break_long_words=False, break_on_hyphens=False)
     with bar.cleared():
-        print(printable(text), file=sys.stderr)
+        print(text, file=sys.stderr)
 
 
 def emit(result: Any, format: str, out: PathLike | None = None, **options: Any) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from roughsql.export.blocks import Block, Paragraph, Table
+from roughsql.export.blocks import Block, Cell, Line, Paragraph, Table
 from roughsql.export.words import condition_words, percent
 from roughsql.model.evidence import CrossValidation
 from roughsql.model.rules import RuleSet
@@ -25,18 +25,19 @@ def evidence_blocks(model: RuleSet) -> Iterator[Block]:
         yield _sizes(model)
 
 
-def _alike(model: RuleSet) -> Iterator[Paragraph]:
-    sentences = []
+def _alike(model: RuleSet) -> Iterator[Block]:
+    rows: list[list[Cell]] = []
     for number, rule in enumerate(model.rules if model.method == "list" else (), 1):
         for own in dict.fromkeys(each.instead_of for each in rule.alike):
             others = (each.condition for each in rule.alike if each.instead_of == own)
-            sentences.append(
-                f"Rule {number} decides the very same rows if {condition_words(own)} gives way to "
-                f"{', or to '.join(map(condition_words, others))}."
-            )
-    yield from map(Paragraph, sentences[:_ALIKE_SHOWN])
-    if len(sentences) > _ALIKE_SHOWN:
-        yield Paragraph(f"--format json lists {len(sentences) - _ALIKE_SHOWN} more, as `alike`.")
+            lines = [Line("or ", condition_words(each)) for each in others]
+            rows.append([str(number), condition_words(own), lines])
+    if rows:
+        headers = ["Rule", "Condition", "Decides the very same rows"]
+        yield Paragraph("Conditions that the data cannot tell apart", "title")
+        yield Table(headers, rows[:_ALIKE_SHOWN], "><<", spaced=False)
+    if len(rows) > _ALIKE_SHOWN:
+        yield Paragraph(f"--format json lists {len(rows) - _ALIKE_SHOWN} more.", "faint")
 
 
 def _sizes(model: RuleSet) -> Table:

@@ -2,14 +2,14 @@
 
 from functools import cache, partial
 
-from roughsql.export.words import TUPLES_SHOWN, condition_words, decision_words
+from roughsql.export.words import VALUES_SHOWN, condition_words, decision_words
 from roughsql.model.rules import Rule, RuleSet
 
 
 def explanations(model: RuleSet) -> list[str]:
     """For each rule, words that are true of every row that it decides."""
     # Every row gets a copy, so a joint test of a thousand tuples is shortened.
-    premise = cache(partial(condition_words, most=TUPLES_SHOWN))
+    premise = cache(partial(condition_words, most=VALUES_SHOWN))
     outcome = cache(partial(decision_words, model))
 
     def explained(rule: Rule) -> str:

@@ -7,7 +7,7 @@ from roughsql.export.evidence import evidence_blocks
 from roughsql.export.outline import round_blocks, tree_blocks
 from roughsql.export.summary import headline, spotlight, title
 from roughsql.export.words import (
-    TUPLES_SHOWN,
+    VALUES_SHOWN,
     decision_words,
     percent,
     premise_words,
@@ -76,7 +76,7 @@ def _lines(model: RuleSet, rule: Rule, number: int) -> list[Line]:
     decision = decision_words(model, rule.decision)
     if not rule.conditions:
         return [Line("ELSE " if number > 1 else "ALWAYS ", decision, "decision")]
-    first, *others = premise_words(rule, TUPLES_SHOWN)
+    first, *others = premise_words(rule, VALUES_SHOWN)
     follows = number > 1 and model.ordered and (rule.fallback or not model.disjoint)
     return [
         Line("ELSE IF " if follows else "IF ", first),

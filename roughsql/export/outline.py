@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from roughsql.export.blocks import Block, Cell, Line, Paragraph, Table
-from roughsql.export.words import TUPLES_SHOWN, condition_words, percent, value_words
+from roughsql.export.words import path_words, percent, value_words
 from roughsql.model.rules import RuleSet
 from roughsql.model.tree import Node, root_of
 from roughsql.notes import count_of
@@ -40,7 +40,7 @@ def _rows(parent: Node, indent: str, levels: int) -> Iterator[list[Cell]]:
     for node in parent.children:
         is_last = node is parent.children[-1]
         lead = indent + ("└─ " if is_last else "├─ ")
-        text = " and ".join(condition_words(each, TUPLES_SHOWN) for each in node.branch)
+        text = " and ".join(path_words(node.branch))
         rows = f"{sum(node.distribution.values()):,}"
         if node.rule is not None:
             confidence = percent(model.confidence(model.rules[node.rule]))

@@ -1,16 +1,18 @@
 """Names, values, conditions and numbers as a person reads them."""
 
 import re
+from collections.abc import Iterator
 
 from roughsql.model.condition import Cell, Condition, Interval
 from roughsql.model.rules import Rule, RuleSet
+from roughsql.model.tree import Path, first_branch
 from roughsql.model.values import Value, text_of
 
 # Control characters, and those that reorder or break a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _AMBIGUOUS = re.compile(r"^$|^\s|\s$|[,\"]|\s(and|or)\s|^(missing|null)$", re.IGNORECASE)
-# A joint test may list thousands. JSON and SQL have them all.
-TUPLES_SHOWN = 12
+# A joint test may list thousands of values. JSON and SQL have them all.
+VALUES_SHOWN = 24
 
 
 def printable(text: str) -> str:
@@ -40,10 +42,11 @@ def cell_words(cell: Cell) -> str:
 
 
 def condition_words(condition: Condition, most: int | None = None) -> str:
-    """`most` shortens a joint test to that many tuples."""
+    """`most` shortens a joint test to about that many values."""
     name = printable(condition.feature)
     if condition.joint:
-        tuples = [f"({', '.join(map(cell_words, cells))})" for cells in condition.values[:most]]
+        first = condition.values[: most and max(1, most // len(condition.features))]
+        tuples = [f"({', '.join(map(cell_words, cells))})" for cells in first]
         more = len(condition.values) - len(tuples)
         return f"{name} {condition.op} {', '.join(tuples)}{f' and {more:,} more' * (more > 0)}"
     if condition.op == "is true":
@@ -52,11 +55,22 @@ def condition_words(condition: Condition, most: int | None = None) -> str:
         return f"{name} is {'missing' if condition.op == 'is null' else 'present'}"
     values = ", ".join(map(value_words, condition.values))
     shown = f"({values})" if isinstance(condition.value, tuple) else values
-    return f"{name} {condition.op} {shown}{' or missing' * condition.or_null}"
+    return f"{name} {condition.op} {shown}{' (or is missing)' * condition.or_null}"
 
 
 def premise_words(rule: Rule, most: int | None = None) -> list[str]:
     return [condition_words(condition, most) for condition in rule.conditions]
+
+
+def path_words(conditions: Path) -> Iterator[str]:
+    """Each condition, shortened, with the two ends of an interval as one."""
+    while conditions:
+        first, *ends = branch = first_branch(conditions)
+        if ends and (first.or_null or ends[0].or_null or ends[0].op not in ("<", "<=")):
+            branch, ends = branch[:1], []
+        closing = "".join(f" and {end.op} {value_words(end.value)}" for end in ends)
+        yield condition_words(first, VALUES_SHOWN) + closing
+        conditions = conditions[len(branch) :]
 
 
 def decision_words(model: RuleSet, decision: Value) -> str:

@@ -15,6 +15,7 @@ from roughsql.export.queries import case_sql
 from roughsql.export.words import value_words
 from roughsql.model.rules import RuleSet
 from roughsql.model.values import text_of
+from roughsql.notes import count_of
 from roughsql.options.output import ExportOptions
 from roughsql.scoring.assign import CASE_COMPARISONS
 from roughsql.scoring.certainty import certainty_and_consistency
@@ -32,11 +33,14 @@ _METHODS = {
     "reduct": "Rules from a reduct",
     "lem2": "LEM2 rules",
 }
+_UNTESTED = "These are the rows that the rules were mined from, so new rows may fare worse."
 
 
 def model_page(model: RuleSet) -> Page:
     decided: list[Any] = [rule.decided for rule in model.rules]
     context = _context(model, model, judge([(model, decided)]))
+    if len(model.rules) > 1 and not (model.holdout or model.folds):
+        context["sentences"].append((_UNTESTED, "", ""))
     context |= {"recounted": False, "drift": None, "failures": ()}
     return Page("report.html", f"What predicts {model.outcome.name}", context)
 
@@ -50,6 +54,11 @@ def evaluation_page(
 ) -> Page:
     drift = breakdown and _drift(recounted, breakdown)
     context = _context(mined, recounted, quality)
+    if breakdown:
+        count = count_of(len(breakdown.drift), "figure has", "figures have")
+        context["sentences"].insert(
+            0, ("", f"{count} drifted." if breakdown.drift else "No drift.", "")
+        )
     context |= {"recounted": True, "drift": drift, "failures": failures}
     return Page("report.html", f"Checking the rules for {mined.outcome.name}", context)
 
@@ -72,7 +81,7 @@ def _context(mined: RuleSet, model: RuleSet, quality: Quality) -> dict[str, Any]
         "quality": quality,
         "matrix": charts.confusion_matrix(quality),
         "certainty": certainty_and_consistency(model) if model.disjoint else None,
-        "curves": curves,
+        "curves": curves if len(model.rules) > 1 else {},
         "importance": importance(model),
         **cut_charts(model.features, model.cuts, model.histograms, palette),
         "columns": list(_columns(model)),

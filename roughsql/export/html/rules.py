@@ -6,9 +6,8 @@ from heapq import nlargest
 
 from roughsql.export.facts import RuleFacts, Rules
 from roughsql.export.summary import spotlight
-from roughsql.export.words import TUPLES_SHOWN, condition_words, decision_words, value_words
+from roughsql.export.words import decision_words, path_words
 from roughsql.model.rules import RuleSet
-from roughsql.model.tree import Path, first_branch
 from roughsql.model.values import Value, text_of
 from roughsql.scoring.quality import wilson_interval
 
@@ -75,17 +74,6 @@ def _row(model: RuleSet, facts: RuleFacts, rare: Value | None) -> RuleRow:
         held,
         _sql(model, facts),
     )
-
-
-def path_words(conditions: Path) -> Iterator[str]:
-    """Each condition, with the two ends of an interval as one."""
-    while conditions:
-        first, *ends = branch = first_branch(conditions)
-        if ends and (first.or_null or ends[0].or_null or ends[0].op not in ("<", "<=")):
-            branch, ends = branch[:1], []
-        closing = "".join(f" and {end.op} {value_words(end.value)}" for end in ends)
-        yield condition_words(first, TUPLES_SHOWN) + closing
-        conditions = conditions[len(branch) :]
 
 
 def _sql(model: RuleSet, facts: RuleFacts) -> str | None:

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from roughsql.export.evidence import folds_paragraph
 from roughsql.export.summary import spotlight
-from roughsql.export.words import decision_words, percent, premise_words, times
+from roughsql.export.words import decision_words, path_words, percent, times
 from roughsql.model.rules import RuleSet
 from roughsql.model.values import Value, text_of
 from roughsql.notes import count_of
@@ -49,7 +48,7 @@ def _tested(model: RuleSet, quality: Quality) -> Tile:
         )
     if model.folds:
         return Tile("Cross-validated", percent(model.folds.accuracy), f"{model.folds.folds} folds")
-    return Tile("Balanced accuracy", percent(quality.balanced_accuracy), "each class counts alike")
+    return Tile("Balanced accuracy", percent(quality.balanced_accuracy), "classes count alike")
 
 
 def sentences(model: RuleSet, quality: Quality, sought: Value | None) -> Iterator[Sentence]:
@@ -63,7 +62,8 @@ def sentences(model: RuleSet, quality: Quality, sought: Value | None) -> Iterato
     yield _achievement(model, quality, _class_of(quality, sought)), "", ""
     yield from _strongest(model, sought)
     if model.folds:
-        yield folds_paragraph(model.folds).text, "", ""
+        accuracy = percent(model.folds.accuracy)
+        yield f"In {model.folds.folds}-fold cross-validation, the accuracy is {accuracy}.", "", ""
 
 
 def _achievement(model: RuleSet, quality: Quality, sought: ClassQuality | None) -> str:
@@ -97,7 +97,7 @@ def _strongest(model: RuleSet, sought: Value | None) -> Iterator[Sentence]:
     after = " and no earlier rule applies" * (index > 0 and model.ordered and not model.disjoint)
     yield (
         f"Rule {index + 1} says the most: where ",
-        " and ".join(premise_words(rule)),
+        " and ".join(path_words(rule.conditions)),
         f"{after}, {percent(share)} of {count_of(rule.covered, 'row')} have "
         f"{'that outcome' if sought is not None else decision_words(model, label)}.",
     )

@@ -1,13 +1,12 @@
 """A tree laid out from left to right. A large one shows its busiest part."""
 
-import textwrap
 from dataclasses import dataclass, field
 from itertools import accumulate
 
 from rich.cells import cell_len, set_cell_size
 
-from roughsql.export.html.rules import path_words
-from roughsql.export.words import percent, value_words
+from roughsql.export.terminal import wrap
+from roughsql.export.words import path_words, percent, printable, value_words
 from roughsql.model.rules import Distribution, RuleSet
 from roughsql.model.tree import Node, root_of
 from roughsql.model.values import text_of
@@ -25,6 +24,7 @@ class Box:
     words: str
     distribution: Distribution
     level: int
+    column: str = ""
     remark: str = ""
     key: str | None = None
     line: float = 0.0
@@ -35,17 +35,23 @@ class Box:
         return sum(self.distribution.values())
 
     def heading(self, letters: int) -> list[str]:
-        """Its words, on one or two lines."""
-        first, *rest = textwrap.wrap(self.words, letters, break_on_hyphens=False)
-        return [_fitted(text, letters) for text in (first, " ".join(rest)) if text]
+        """Its words, on one or two lines. A long name gives way to what tells siblings apart."""
+        lines = wrap(self.words, letters)
+        if len(lines) > 2:
+            lines = [self.column, self.words.removeprefix(self.column).strip()]
+        return [_fitted(text, letters) for text in lines if text]
+
+    @property
+    def length(self) -> int:
+        return cell_len(self.words)
 
     def footing(self, letters: int) -> tuple[str, str]:
         """Its rows, and beside them a leaf's decision and confidence."""
         rows = count_of(self.rows, "row")
         if self.key is None:
             return rows, self.remark
-        room = max(4, letters - len(rows) - len(self.remark) - 1)
-        return rows, f"{_fitted(value_words(self.key), room)} {self.remark}"
+        room = max(4, letters - len(rows) - len(self.remark) - 3)
+        return rows, f"{_fitted(value_words(self.key), room)} · {self.remark}"
 
 
 def tree_boxes(model: RuleSet) -> list[Box]:
@@ -83,10 +89,11 @@ def _first_leaf(node: Node) -> int:
 
 def _box(node: Node, level: int) -> Box:
     words = " and ".join(path_words(node.branch)) or "All rows"
+    column = printable(node.branch[0].feature) if node.branch else ""
     if node.rule is None:
-        return Box(words, node.distribution, level, f"{len(node.leaves):,} leaves")
+        return Box(words, node.distribution, level, column, f"{len(node.leaves):,} leaves")
     confidence = percent(node.model.confidence(node.model.rules[node.rule]), 0)
-    return Box(words, node.distribution, level, confidence, text_of(node.decision))
+    return Box(words, node.distribution, level, column, confidence, text_of(node.decision))
 
 
 def _others(parent: Box, count: int) -> Box:
