@@ -1,6 +1,7 @@
 """The blocks of attribute-value pairs, over a table's equivalence classes."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache, reduce
 from operator import and_, or_
 
@@ -14,6 +15,7 @@ from roughsql.model.condition import Condition
 from roughsql.model.tree import Path
 
 _BLOCKS_KEPT = 4096
+_GOALS_KEPT = 512
 _NO_PAIR = -1
 
 
@@ -36,16 +38,17 @@ class Blocks:
         self._wildcard = np.where(self._unknown, self._first + widths - 1, _NO_PAIR)
         self._all = (1 << len(self.counts)) - 1
         self.attribute = np.repeat(np.arange(len(books)), widths)
-        self.usable = np.arange(widths.sum()) != self._wildcard[self.attribute]
-        self.rows = self.rows_by_pair(np.arange(len(self.counts)))
+        self._usable = np.arange(widths.sum()) != self._wildcard[self.attribute]
+        by_rows = np.argsort(self.rows_by_pair(np.arange(len(self.counts))), kind="stable")
+        self.smallest_first = by_rows[self._usable[by_rows]]
         self.block = lru_cache(_BLOCKS_KEPT)(self._block)
 
     def rows_by_pair(self, classes: Numbers) -> Numbers:
         """For each pair, how many of these classes' rows lie in its block."""
-        weights = np.repeat(self._weights[classes], len(self._varied))
-        rows = totals(self._pairs[classes].ravel(), weights, len(self.attribute))
+        weights = self._weights[classes].repeat(len(self._varied))
+        rows = totals(self._pairs.take(classes, axis=0).ravel(), weights, len(self.attribute))
         if self._null_matches:
-            rows += (rows[self._wildcard] * self._unknown)[self.attribute] * self.usable
+            rows += (rows[self._wildcard] * self._unknown)[self.attribute] * self._usable
         return rows
 
     def within(self, classes: Numbers, pair: int) -> Numbers:
@@ -54,8 +57,8 @@ class Blocks:
     def intersection(self, pairs: Iterable[int]) -> int:
         return reduce(and_, map(self.block, pairs), self._all)
 
-    def members(self, pairs: Iterable[int]) -> Mask:
-        return self._as_mask(self.intersection(pairs))
+    def members(self, pairs: Iterable[int]) -> Numbers:
+        return np.flatnonzero(self._as_mask(self.intersection(pairs)))
 
     def enclosed(self, concept: Mask) -> Mask:
         """The concept's classes that cannot be taken for a class outside it."""
@@ -92,10 +95,44 @@ class Blocks:
         return self.as_set(self._holds(self._pairs[:, self.attribute[pair]], pair))
 
     def _holds(self, held: Numbers, pair: int) -> Mask:
-        holds: Mask = (held == pair) | (held == self._wildcard[self.attribute[pair]])
+        holds: Mask = held == pair
+        if self._null_matches:
+            holds |= held == self._wildcard[self.attribute[pair]]
         return holds
 
     def _characteristic_sets(self, classes: Mask) -> Iterable[int]:
         """For each of these classes, those that agree with it wherever both values are known."""
         for pairs in self._pairs[classes]:
-            yield self.intersection(pairs[self.usable[pairs]].tolist())
+            yield self.intersection(pairs[self._usable[pairs]].tolist())
+
+
+@dataclass
+class _Part:
+    classes: Numbers
+    rows_by_pair: Numbers
+
+
+class Uncovered:
+    """What is left of a goal. Successive rules start alike, so their counts are only corrected."""
+
+    def __init__(self, blocks: Blocks, goal: Mask) -> None:
+        self._blocks, self._covered = blocks, ~goal
+        self._part = lru_cache(_GOALS_KEPT)(self._counted)
+
+    def cover(self, classes: Numbers) -> None:
+        self._covered[classes] = True
+
+    def rows_by_pair(self, pairs: Sequence[int]) -> Numbers:
+        """For each pair, the uncovered rows in its block and in those of all these pairs."""
+        part = self._part(*pairs)
+        if len(gone := part.classes[covered := self._covered[part.classes]]):
+            part.rows_by_pair -= self._blocks.rows_by_pair(gone)
+            part.classes = part.classes[~covered]
+        return part.rows_by_pair
+
+    def _counted(self, *pairs: int) -> _Part:
+        if pairs:
+            classes = self._blocks.within(self._part(*pairs[:-1]).classes, pairs[-1])
+        else:
+            classes = np.flatnonzero(~self._covered)
+        return _Part(classes, self._blocks.rows_by_pair(classes))

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import accumulate
+from operator import and_
 
 import numpy as np
 from msgspec.structs import replace
 
 from roughsql.data.table import DecisionTable
-from roughsql.measures import Mask, best, lower, upper
+from roughsql.measures import Mask, lower, upper
 from roughsql.miners.base import Found
-from roughsql.miners.exact.blocks import Blocks
+from roughsql.miners.exact.blocks import Blocks, Uncovered
 from roughsql.miners.exact.drafting import Drafting
 from roughsql.miners.exact.frontier import Numbers
 from roughsql.miners.exact.voting import as_vote
@@ -64,49 +66,45 @@ def _approximations(
 
 def local_covering(blocks: Blocks, goal: Mask, concept: Mask) -> list[Complex]:
     """Minimal complexes that match every class of the goal, and none outside the concept."""
-    outside = blocks.as_set(~concept)
-    covering: list[Complex] = []
+    outside, left = blocks.as_set(~concept), Uncovered(blocks, goal)
+    covering: list[tuple[Complex, Numbers]] = []
     times_covered = np.zeros(len(goal), np.int64)
-    left = np.flatnonzero(goal)
-    relevance = blocks.rows_by_pair(left)
-    while len(left) and (pairs := _grow(blocks, left, relevance, outside)):
-        covering.append(_minimal(blocks, pairs, outside))
-        members = blocks.members(covering[-1])
-        times_covered += members
-        relevance = relevance - blocks.rows_by_pair(left[members[left]])
-        left = left[~members[left]]
+    while pairs := _minimal(blocks, _grow(blocks, left, outside), outside):
+        members = blocks.members(pairs)
+        covering.append((pairs, members[goal[members]]))
+        times_covered[members] += 1
+        left.cover(members)
 
     needed = []
-    for pairs in covering:
-        members = blocks.members(pairs) & goal
+    for pairs, members in covering:
         if (times_covered[members] > 1).all():
-            times_covered -= members
+            times_covered[members] -= 1
         else:
             needed.append(pairs)
     return needed
 
 
-def _grow(blocks: Blocks, goal: Numbers, relevance: Numbers, outside: int) -> Complex:
+def _grow(blocks: Blocks, left: Uncovered, outside: int) -> Complex:
     """Add the pair that holds most of the goal, or the smallest of those, until none is outside."""
     pairs: Complex = []
-    unused = blocks.usable.copy()
-    while not pairs or outside:
-        candidates = np.flatnonzero(unused & (relevance > 0))
-        if not len(candidates):
+    candidates = blocks.smallest_first
+    while len(candidates) and (outside or not pairs):
+        relevance = left.rows_by_pair(pairs)[candidates]
+        if not relevance[place := relevance.argmax()]:
             break
-        pair = int(candidates[best(relevance[candidates], -blocks.rows[candidates])])
-        pairs.append(pair)
-        unused &= blocks.attribute != blocks.attribute[pair]
+        pairs.append(pair := int(candidates[place]))
+        candidates = candidates[blocks.attribute[candidates] != blocks.attribute[pair]]
         outside &= blocks.block(pair)
-        goal = blocks.within(goal, pair)
-        relevance = blocks.rows_by_pair(goal)
     return pairs
 
 
 def _minimal(blocks: Blocks, pairs: Complex, outside: int) -> Complex:
     """Drop each pair, in the order added, without which the others still match nothing outside."""
-    for pair in list(pairs):
-        others = [each for each in pairs if each != pair]
-        if others and not blocks.intersection(others) & outside:
-            pairs = others
-    return pairs
+    later = list(accumulate(map(blocks.block, pairs[:0:-1]), and_, initial=outside))
+    kept: Complex = []
+    earlier = outside
+    for pair in pairs:
+        if earlier & later.pop() or not (kept or later):
+            kept.append(pair)
+            earlier &= blocks.block(pair)
+    return kept
