@@ -5,9 +5,11 @@ from collections import Counter
 
 import pyarrow as pa
 import pytest
+import typer
 from rich.cells import cell_len
 
 import roughsql
+from roughsql.cli import app
 from roughsql.export.terminal import wrap
 
 pytestmark = pytest.mark.filterwarnings("ignore::roughsql.RoughsqlWarning")
@@ -41,6 +43,12 @@ def test_every_result_fits_the_window_and_keeps_its_figures(results, width):
         narrow, wide = ("".join(result.pieces("table", each)) for each in (width, 500))
         assert max(map(cell_len, narrow.splitlines())) <= width
         assert not Counter(re.findall(r"[\d.]+%", wide)) - Counter(re.findall(r"[\d.]+%", narrow))
+
+
+@pytest.mark.parametrize("name", typer.main.get_command(app).commands)
+def test_help_fits_80_columns(cli, name):
+    ran = cli(name, "--help")
+    assert ran.code == 0 and [line for line in ran.out.splitlines() if len(line) > 80] == []
 
 
 def test_wide_letters_do_not_split_the_words_after_them():

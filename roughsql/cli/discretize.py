@@ -42,6 +42,6 @@ def discretize(
     Examples:
       roughsql discretize orders.parquet --target returned
       roughsql discretize cuts.csv --target d --method power --format json
-      roughsql discretize orders.parquet --target returned --method quantile --out binned.csv
+      roughsql discretize iris.csv --target kind --method quantile --out cut.csv
     """
     emit(roughsql.discretize(source, target, method=method, out=out, **options), format)

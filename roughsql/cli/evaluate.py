@@ -32,7 +32,7 @@ def evaluate(
     \b
     Examples:
       roughsql evaluate model.json march.parquet
-      roughsql evaluate model.json orders.parquet --by ordered_on --fail-under 0.85
+      roughsql evaluate model.json new.parquet --by ordered_on --fail-under 0.85
       roughsql evaluate edited.json orders.parquet --save edited.json
       roughsql evaluate orders.parquet --target returned --rule "price > 200"
     """

@@ -25,9 +25,9 @@ def measure(
     \b
     Examples:
       roughsql measure pneumonia.csv --target diagnosis
-      roughsql measure weather.csv --target play --columns windy --precision 0.75 --classes
-      roughsql measure orders.parquet --target returned --region boundary --out unclear.csv
-      roughsql measure orders.parquet --target returned --region lower --for yes --format sql
+      roughsql measure weather.csv --target play --columns windy --classes
+      roughsql measure flu.csv --target flu --region boundary --out unclear.csv
+      roughsql measure flu.csv --target flu --region lower --for yes --format sql
     """
     from roughsql.api.measuring import region_rows
     from roughsql.cli.rows import printed_rows

@@ -32,7 +32,7 @@ def mine(
       roughsql mine orders.parquet --target returned --for yes --max-rules 5
       roughsql mine orders --db shop.duckdb --target "delay > 15" --format sql
     """
-    export = {each.name: options.get(each.name, None) for each in fields(ExportOptions)}
+    export = {each.name: options.get(each.name) for each in fields(ExportOptions)}
     # A page that goes to a file is not wanted on the screen as well.
     if out is not None and format == "html" == format_of(out, "json"):
         format = "table"

@@ -33,7 +33,7 @@ def predict(
     Examples:
       roughsql predict model.json march.parquet --out scored.parquet
       roughsql predict model.json march.csv --keep order_id --explain
-      roughsql predict model.json orders --db postgresql://me@host/shop --into scored
+      roughsql predict model.json orders --db postgresql://host/db --into scored
     """
     from roughsql.api.prediction import predicted
     from roughsql.cli.rows import printed_rows

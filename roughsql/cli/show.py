@@ -15,7 +15,7 @@ def show(model: ModelFile, format: ModelFormat = "table", out: Out = None, **opt
       roughsql show model.json
       roughsql show model.json --out report.html
       roughsql show tree.json --format dot | dot -Tsvg > tree.svg
-      roughsql show model.json --format sql --table sales.orders --dialect postgres
+      roughsql show model.json --format sql --table orders --dialect postgres
       roughsql show model.json --format sql --table "{{ ref('orders') }}"
     """
     emit(roughsql.load(model), format, out, **options)

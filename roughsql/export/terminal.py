@@ -143,7 +143,7 @@ def _widths(headers: Sequence[str], body: Sequence[Row], align: str, width: int)
     widths = [max(need, cell_len(header)) for need, header in zip(needs, headers, strict=True)]
     if _span(widths) > width:
         words = [max(map(cell_len, header.split()), default=1) for header in headers]
-        widths = list(map(max, needs, words))
+        widths = list(map(max, needs, words, (cell_len(header) // 3 for header in headers)))
     least = {}
     for place in (place for place, side in enumerate(align) if side == "<"):
         leads = (cell_len(line.lead) for row in body for line in row[place])

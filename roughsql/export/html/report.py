@@ -33,7 +33,7 @@ _METHODS = {
     "reduct": "Rules from a reduct",
     "lem2": "LEM2 rules",
 }
-_UNTESTED = "These are the rows that the rules were mined from, so new rows may fare worse."
+_UNTESTED = "Nothing was held out to test the rules, so they may do worse on new rows."
 
 
 def model_page(model: RuleSet) -> Page:
