@@ -134,7 +134,7 @@ def _walk(
         columns = steps.T if rows.engine else steps.T.tolist()
         named = zip(walks.STEP_COLUMNS, columns, strict=True)
         levels.append(_lookup(rows, {name: (column, "integer") for name, column in named}))
-    return keyed, walks.walk(keyed, levels, len(model.rules) - 1)
+    return keyed, walks.walk(rows.dialect, keyed, levels, len(model.rules) - 1)
 
 
 def _code(coding: Coding, place: int, rows: Rows) -> tuple[exp.Join | None, exp.Expr]:

@@ -53,10 +53,11 @@ def or_else(code: exp.Expr, other: int) -> exp.Expr:
     return exp.Coalesce(this=code, expressions=[number(other)])
 
 
-def walk(rows: Keyed, levels: Sequence[exp.Expr], last: int) -> exp.Select:
+def walk(dialect: str, rows: Keyed, levels: Sequence[exp.Expr], last: int) -> exp.Select:
     """For each distinct key: a row for each way through the trie, with the first `rule` on it.
 
-    A way that matches no rule, and so has the `last`, is dropped as soon as it ends.
+    A way that matches no rule, and so has the `last`, is dropped as soon as it ends. DuckDB
+    drops it last: after a few filters it expects no rows, and would hold all ways in memory.
     """
     keys = _keys(rows)
     words = [named(word, key) for word, key in zip(rows.words, keys, strict=True)]
@@ -65,13 +66,14 @@ def walk(rows: Keyed, levels: Sequence[exp.Expr], last: int) -> exp.Select:
     start = [named(cast(number(value), "integer"), name) for name, value in begin.items()]
     queries = [select([*map(ref, keys), *start], distinct)]
     for depth, steps in enumerate(levels):
-        queries.append(_step(_table(f"roughsql_level{depth}"), steps, keys, last))
+        step = _step(_table(f"roughsql_level{depth}"), steps, keys)
+        queries.append(step if dialect == "duckdb" else step.where(_is_alive(last), copy=False))
     matched = exp.LT(this=ref("rule"), expression=number(last))
     query = select([*map(ref, keys), ref("rule")], _table(f"roughsql_level{len(levels)}"), matched)
     return _with(query, {f"roughsql_level{depth}": each for depth, each in enumerate(queries)})
 
 
-def _step(ways: exp.Expr, steps: exp.Expr, keys: Sequence[str], last: int) -> exp.Select:
+def _step(ways: exp.Expr, steps: exp.Expr, keys: Sequence[str]) -> exp.Select:
     choices = [(number(place), ref(key, "t")) for place, key in enumerate(keys[:-1])]
     word = case(choices, ref(keys[-1], "t"), of=ref("word", "t"))
     on = [
@@ -86,12 +88,15 @@ def _step(ways: exp.Expr, steps: exp.Expr, keys: Sequence[str], last: int) -> ex
         ref("mask", "s"),
         named(case([(earlier, ref("rule", "s"))], ref("rule", "t")), "rule"),
     ]
-    alive = exp.Or(
+    join = exp.Join(this=relation(steps, "s"), side="LEFT", on=all_of(on))
+    return _joined(select(columns, everything(ways)), [join])
+
+
+def _is_alive(last: int) -> exp.Expr:
+    return exp.Or(
         this=not_null(ref("next", "s")),
         expression=exp.LT(this=ref("rule", "t"), expression=number(last)),
     )
-    join = exp.Join(this=relation(steps, "s"), side="LEFT", on=all_of(on))
-    return _joined(select(columns, everything(ways), alive), [join])
 
 
 def first_rules(rows: Keyed, matches: exp.Expr) -> exp.Select:
