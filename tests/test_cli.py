@@ -82,3 +82,10 @@ def test_a_mistake_gets_one_message_and_changes_nothing(cli, folder, arguments, 
     assert (ran.code, ran.out, ran.err.count("\n")) == (2, "", 1)
     assert message in ran.err
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_predict_where_keeps_only_those_rows(cli, folder):
+    cli("mine", "t.parquet", "--target", "y", "--out", "m.json")
+    whole = cli("predict", "m.json", "t.parquet").out.splitlines()
+    some = cli("predict", "m.json", "t.parquet", "--where", "colour = 'red'").out.splitlines()
+    assert some[1:] == [line for line in whole if line.startswith("red,")] != []

@@ -18,6 +18,7 @@ from roughsql.model.rules import RuleSet
 from roughsql.notes import progress
 from roughsql.options import Options, commands
 from roughsql.options.output import AddedOptions
+from roughsql.options.table import FilterOptions
 from roughsql.scoring.assign import Output
 from roughsql.scoring.binding import bind
 from roughsql.scoring.predict import added_columns, prediction_query
@@ -57,6 +58,8 @@ def predicted(
     given = Options(options, *commands.PREDICT)
     expected = [feature.column for feature in model.features]
     with open_source(source, given, model.source, expected) as opened:
+        if where := given[FilterOptions].where:
+            opened = opened.filtered(where)
         bound = bind(model, opened)
         added = given[AddedOptions]
         query = prediction_query(bound, opened, added, outputs(bound, added), typed)

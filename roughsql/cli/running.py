@@ -20,6 +20,7 @@ from roughsql.notes import logger
 from roughsql.options.formats import format_of
 
 _USER_MISTAKE = 2
+_READER_LEFT = 141  # as a shell reports SIGPIPE
 
 
 def run(program: Callable[[], object]) -> None:
@@ -80,10 +81,10 @@ def print_out(pieces: Iterable[str], trusted: bool = False) -> None:
     try:
         sys.stdout.writelines(pieces)
         sys.stdout.flush()
-    except BrokenPipeError:
-        raise
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit tries again
+        if isinstance(error, BrokenPipeError):
+            sys.exit(_READER_LEFT)
         raise RoughsqlError(f"Could not print the result: {error.strerror}. Make room.") from error
 
 

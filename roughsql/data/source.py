@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from sqlglot import exp
@@ -109,6 +109,10 @@ class Source:
         except EngineError as error:
             raise RoughsqlError(f"{flag} {text!r} does not run: {error} Correct it.") from error
         return Expression(node, result, tuple(dict.fromkeys(used)))
+
+    def filtered(self, where: str) -> "Source":
+        rows = nodes.everything(self.relation.node, self.condition(where, "--where").node)
+        return replace(self, relation=Relation(nodes.relation(rows)))
 
     def condition(self, text: str, flag: str) -> Expression:
         bound = self.expression(text, flag)

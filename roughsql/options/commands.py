@@ -14,13 +14,13 @@ from roughsql.options.rough import (
     RoughOptions,
     UnknownOptions,
 )
-from roughsql.options.table import ColumnOptions, RowOptions
+from roughsql.options.table import ColumnOptions, FilterOptions, RowOptions
 
 SOURCE = (ReadingOptions, EngineOptions)
 TABLE = (ColumnOptions, RowOptions, *SOURCE)
 MINE = (MiningOptions, RoughOptions, Lem2Options, ValidationOptions, *TABLE, IntoOptions)
 SHOW = (ExportOptions, AddedOptions)
-PREDICT = (AddedOptions, *SOURCE, IntoOptions)
+PREDICT = (AddedOptions, FilterOptions, *SOURCE, IntoOptions)
 EVALUATE = (MonitoringOptions, RowOptions, *SOURCE)
 MEASURE = (RoughOptions, RegionOptions, UnknownOptions, *TABLE)
 REDUCT = (ReductOptions, RoughOptions, *TABLE)

@@ -4,10 +4,16 @@ from roughsql.options import Names, option
 
 
 @dataclass(frozen=True)
-class RowOptions:
+class FilterOptions:
     """Rows"""
 
     where: str | None = option(None, str, "SQL", "Use only the rows that meet this condition.")
+
+
+@dataclass(frozen=True)
+class RowOptions(FilterOptions):
+    """Rows"""
+
     weight: str | None = option(None, str, "COL", "A column of how many rows each row stands for.")
 
 

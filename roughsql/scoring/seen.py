@@ -13,7 +13,7 @@ from roughsql.data.table import DecisionTable
 from roughsql.model.feature import Feature, Seen
 from roughsql.model.values import plain, rank
 from roughsql.notes import count_of, warn
-from roughsql_sql import names, nodes, scoring
+from roughsql_sql import forms, names, nodes, scoring
 from roughsql_sql.predicates import predicate
 
 # A feature with more values than this expects new ones, and a model does not list them.
@@ -87,7 +87,11 @@ def warn_of_unseen(source: Source, features: Sequence[Feature]) -> None:
     for each in features:
         value = feature_value(each, source.engine.dialect)
         if each.seen and each.seen.values:
-            checks.append((each, value, predicate(value, each.type, "not in", each.seen.values)))
+            # DuckDB looks a dictionary's values up once, where NOT IN would join every row.
+            place = forms.position(source.engine.dialect, value, each.seen.values, each.type)
+            checks.append(
+                (each, value, nodes.all_of([nodes.is_null(place), nodes.not_null(value)]))
+            )
         if each.seen and not each.seen.nulls:
             checks.append((each, value, nodes.is_null(value)))
     if not checks:

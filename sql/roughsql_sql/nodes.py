@@ -32,8 +32,8 @@ def relation(source: exp.Expr, alias: str = "t") -> exp.Expr:
     return source
 
 
-def everything(source: exp.Expr) -> exp.Select:
-    return select([exp.Star()], source)
+def everything(source: exp.Expr, where: exp.Expr | None = None) -> exp.Select:
+    return select([exp.Star()], source, where)
 
 
 def union_all(queries: Sequence[exp.Query]) -> exp.Query:

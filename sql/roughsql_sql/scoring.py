@@ -117,7 +117,7 @@ def unseen_counts(source: exp.Expr, tests: Sequence[tuple[exp.Expr, exp.Expr]]) 
     for value, test in tests:
         example = case([(exp.And(this=exp.Paren(this=test), expression=not_null(value)), value)])
         columns += [_rows_where(test, False), exp.Min(this=cast(example, "text"))]
-    return select(columns, source)
+    return select(columns, source, any_of([test for _, test in tests]))
 
 
 def _rows_where(test: exp.Expr, weighted: bool) -> exp.Expr:
