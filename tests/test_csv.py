@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import zipfile
+from datetime import date
 
 import duckdb
 import pyarrow as pa
@@ -55,6 +56,10 @@ SAVINGS = {
     "bom and quotes": "\ufeff" + as_text(quoting=csv.QUOTE_ALL),
     "doubled cr": as_text(lineterminator="\r\r\n"),
     "comments": "# exported today\n# by me\n" + CLEAN,
+    "comments as wide as the table": "# a, b, c, d, e, f\n# g, h, i, j, k, l\n" + CLEAN,
+    "header again": inserted(HEADER),
+    "separated by spaces": as_text(delimiter=" "),
+    "accounting": as_text(spell={"price": lambda x: f" $  {x:,} " if x > 0 else f" $({-x:,})"}),
     "group names": "What,,,When,,\n" + CLEAN,
     "blank rows": inserted("\n   \n,,,,,\n") + "\n,,,,,\n",
     "footer": CLEAN + "\nSource: the shop, 2024\n(240 rows)\n",
@@ -118,7 +123,7 @@ def test_the_sql_runs_on_the_file_as_the_user_has_it(tmp_path, way):
         assert way != "clean" or "CAST" not in rule.where
 
 
-@pytest.mark.parametrize("way", ["title", "blank rows", "footer", "total"])
+@pytest.mark.parametrize("way", ["title", "blank rows", "footer", "total", "header again"])
 def test_no_row_is_dropped_unannounced(tmp_path, cli, way):
     ran = cli("mine", saved(tmp_path, SAVINGS[way]), "--target", "returned")
     assert "Skipped" in ran.err or "Left out" in ran.err
@@ -141,6 +146,8 @@ MANY = [str(number) for number in range(3000)]
         (["NA", "EU", "?", "None"], None),
         (["yes", "no", "Y"], None),
         (["TRUE", "false", "NA"], [True, False, None]),
+        (["True", "nan", "False"], [True, None, False]),
+        (["NaN", "2024-01-31"], [None, date(2024, 1, 31)]),
         (["007", "12", "0"], None),
         (["#1", "#2"], None),
         (["1_000", "0x1F"], None),
@@ -174,6 +181,9 @@ def test_a_column_is_typed_by_all_of_its_rows(tmp_path, cells, expected):
         (["987", "2.500"], ";", "--decimal", {"decimal": ","}, 2500),
         (["01/02/2024", "03/04/2024"], ",", "--dates dmy", {"dates": "mdy"}, "2024-03-04"),
         ([*MANY, "about 9"], ",", "'about 9'", {"null": "about 9"}, None),
+        ([*MANY[:40], *["unknown"] * 60], ",", "'unknown'", {"null": "unknown"}, None),
+        ([*MANY[:40], *["<1"] * 20], ",", "'<1'", {"null": "<1"}, None),
+        ([*(f"{x}%" for x in MANY[:40]), "0.4"], ",", "'0.4'", {"null": "0.4"}, None),
         ([*MANY, "C536"], ",", "--type x=text", {"type": "x=text"}, "C536"),
         ([*(f"{x}.5" for x in MANY[:40]), *["1,5"] * 9], ";", "'1,5'", {"type": {"X": str}}, "1,5"),
         (["2024-01-31"] * 3 + ["2024-02-30"], ",", "'2024-02-30'", {"null": "2024-02-30"}, None),
@@ -193,9 +203,37 @@ def test_a_doubt_about_an_unused_column_stops_nothing(tmp_path):
     assert roughsql.mine(path, "returned", exclude="price")["rows"] == len(ROWS) + 1
 
 
+@pytest.mark.parametrize(
+    "format", ["%A, %B %d, %Y", "%d%b%Y", "%a, %d %b %Y 10:00 GMT", "%Y-%m-%d 10:00 PST", "%c"]
+)
+def test_days_that_cannot_be_read_are_not_labels(tmp_path, format):
+    days = [date(2024, 1, 1 + index % 30) for index in range(300)]
+    lines = (f"{day:{format}};{index % 7};{day.day == 9}\n" for index, day in enumerate(days))
+    path = saved(tmp_path, "x;n;y\n" + "".join(lines))
+    assert "date written as" in roughsql.inspect(path).columns[0]["reason"]
+    assert len(roughsql.mine(path, "y").rules) == 1
+    assert roughsql.inspect(path, type="x=text").columns[0]["role"] == "categorical"
+
+
+def test_an_offset_may_follow_a_space(tmp_path):
+    ends = ["10:00:00.000 +0100", "01:00:00.000 -0800", "09:00:00.000 Z"] * 2
+    rows = (f"2024-01-31 {end},{index}\n" for index, end in enumerate(ends))
+    path = saved(tmp_path, "x,y\n" + "".join(rows))
+    assert roughsql.inspect(path, where="x = '2024-01-31 09:00:00Z'")["rows"] == len(ends)
+
+
+def test_short_years_are_pointed_out(tmp_path):
+    with pytest.warns(RoughsqlWarning, match="1940 to 1968"):
+        assert column(tmp_path, ["1/31/55", "1/31/75"]) == [date(2055, 1, 31), date(1975, 1, 31)]
+    with pytest.warns(RoughsqlWarning, match="dateformat = '%d.%m.%y'"):
+        assert column(tmp_path, ["30.01.24", "02.02.24"]) == [date(2024, 1, 30), date(2024, 2, 2)]
+    assert duckdb.sql(f"FROM '{tmp_path}/table.csv'").fetchall()[0][0] == date(2030, 1, 24)
+
+
 def test_null_and_type_options(tmp_path):
     assert column(tmp_path, ["-999.0", "2.5", "-999"], null=-999) == [None, 2.5, None]
     assert column(tmp_path, ["-999", "2"], null=["-999"]) == [None, 2]
+    assert column(tmp_path, ["99.9", "100"], null=99.9) == [None, 100]
     assert column(tmp_path, [" ?", "p", "n/a"], null="?") == [None, "p", "n/a"]
     assert column(tmp_path, ["007", "8"], type="x=number") == [7, 8]
     assert column(tmp_path, ["1", "0"], type="x=boolean") == [True, False]
@@ -210,6 +248,7 @@ def test_null_and_type_options(tmp_path):
         (["basic", "Basic", "pro"], "both 'Basic' and 'basic'"),
         (["caf\xe9", "cafe\u0301"], r"cafe\\u0301"),
         (["1", "2"] * 20 + ["two"], "because of 'two'"),
+        ([*MANY[1:21], "X", "Y"], "because of 'X'"),
     ],
 )
 def test_a_likely_slip_is_kept_and_pointed_out(tmp_path, cells, cause):
@@ -266,6 +305,13 @@ def test_options_cover_what_cannot_be_guessed(tmp_path):
         ("1,5;2,5\n3,5;4,5\n", ["column0", "column1"], 2),
         ("name,town\nAnn,Ulm\nBob,Rom\n", ["name", "town"], 2),
         ("land,2019,2020\nA,1,2\nB,3,5\n", ["land", "2019", "2020"], 2),
+        ("land,2019,2020,2022\nA,1,2,3\nB,3,5,4\n", ["land", "2019", "2020", "2022"], 2),
+        ("Ann,1990,1995\nBob,1985,2001\nCy,1970,1999\n", ["column0", "column1", "column2"], 3),
+        ("# id,n\n1,2\n3,4\n", ["# id", "n"], 2),
+        ("a   b c\n1   x 2\n100 y 3\n", ["a", "b", "c"], 2),
+        ("full name\nAnn Lee\nBob Lee\n", ["full name"], 2),
+        ("a,b\nx,u\ny,v\na,b\nx,v\ny,u\n", ["a", "b"], 4),
+        ("a,x\n" * 9 + "b,y\n" * 9, ["column0", "column1"], 18),
         ("0,1,2,y\n.5,1,2,1\n.3,1,2,0\n", ["0", "1", "2", "y"], 2),
         (",a\n0,x\n1,y\n", ["column0", "a"], 2),
         (",,a,b\nx,0,p,1\ny,1,q,2\n", ["column0", "column1", "a", "b"], 2),

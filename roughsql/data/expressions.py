@@ -38,8 +38,9 @@ def column_value(column: Column, dialect: str) -> exp.Expr:
     cleaning, type = column.cleaning, column.type
     if cleaning is None:
         return value
-    # -999 also stands for -999.0.
+    # -999 also stands for -999.0. But 99.9 must go before a cast to whole numbers rounds it.
     numeric = [each for each in cleaning.nulls if type in NUMBERS and is_number(each)]
+    numeric = [each for each in numeric if type != "integer" or float(each).is_integer()]
     worded = [each for each in cleaning.nulls if each not in numeric]
     if cleaning.trim or worded or cleaning.replace or cleaning.format or type == "text":
         value = names.cast(value, "text")

@@ -7,7 +7,8 @@ from roughsql.data.readers.shapes import Reading, Shape
 from roughsql.model.feature import Cleaning
 
 _ISO = re.compile(
-    r"9999-99-99(?P<time>[T ]99:99(?P<seconds>:99(\.9+)?)?(?P<offset>Z| UTC|[+-]99(:?99)?)?)?"
+    r"9999-99-99(?P<time>[T ]99:99(?P<seconds>:99(\.9+)?)?"
+    r"(?P<offset> UTC|(?P<gap> )?(Z|[+-]99(:?99)?))?)?"
 )
 _TIME = r"(?P<time>(?P<gap>,? )99?:99(?P<seconds>:99(?P<part>\.9+)?)?(?P<half> ?[AaPp][Mm])?)?"
 _MONTH = r"(?P<month>[A-Za-z]{3,9})"
@@ -25,6 +26,14 @@ _FORMS: dict[str, dict[str | None, str]] = {
     rf"99?(?P<s>[-/ ]){_MONTH}(?P=s){_YEAR}": {None: "%dSBSY"},
     rf"{_MONTH} 99?(?P<s>,? )9999": {None: "B %dSY"},
 }
+_NAMED = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*"
+_NTH = r"\d\d?(st|nd|rd|th)?\W*"
+_DAY = re.compile(
+    r"((mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+)?"
+    rf"(\d{{4}}[-/.]\d\d[-/.]\d\d|\d\d?[-/.]\d\d?[-/.]\d{{4}}|{_NTH}{_NAMED}(\d\d)?\d\d"
+    rf"|{_NAMED}{_NTH}(\W\d{{4}}|\W\d\d:\d\d.*))((\W+|T| at )\d\d?[:.]\d\d.*)?",
+    re.IGNORECASE,
+)
 
 
 def ways_to_read(shapes: Sequence[Shape], asked: bool) -> list[Reading]:
@@ -48,11 +57,18 @@ def ways_to_read(shapes: Sequence[Shape], asked: bool) -> list[Reading]:
     plain = spellings in ({(False, False)}, {(True, True)})
     zoned = any(match["offset"] for match in iso)
     type = "timestamptz" if zoned else "timestamp" if timed else "date"
-    return [Reading(type, Cleaning(plain=plain))]
+    # A cast allows no space before an offset.
+    gaps = sorted({(match["offset"][:2], match["offset"][1]) for match in iso if match["gap"]})
+    return [Reading(type, Cleaning(replace=tuple(gaps), plain=plain and not gaps))]
 
 
 def is_dated(shape: str) -> bool:
     return bool(_ISO.fullmatch(shape) or next(_formats(shape), None))
+
+
+def name_days(shape: Shape) -> bool:
+    """Whether texts are days, even if in a spelling that no format here reads."""
+    return bool(_DAY.fullmatch(shape.low) and _DAY.fullmatch(shape.high))
 
 
 def misfits(shapes: Sequence[Shape], reading: Reading) -> list[Shape]:

@@ -21,6 +21,9 @@ from roughsql_sql import texts
 
 # If no more than this share of its texts are something else, a column was meant as numbers.
 _STRAY_SHARE = 0.05
+# So was one with many different numbers and a few different texts, however often those recur.
+_MANY_NUMBERS = 25
+_MARKERS = 3
 _LABELS = 500
 KINDS = {
     **dict.fromkeys(NUMBERS, "number"),
@@ -118,6 +121,10 @@ class Inference:
         nulls = {x.low for x in shapes if x.word in given or (x.word or "x").lower() in MISSING}
         nulls |= {"" for shape in shapes if shape.word == ""}
         values = [shape for shape in shapes if shape.word not in nulls]
+        # NaN is a number. Among dates and booleans, it is how pandas writes a missing value.
+        rest = [shape for shape in values if shape.low.lower() != "nan"]
+        if rest and all(dates.is_dated(x.text) or x.low.lower() in TRUTHS for x in rest):
+            nulls, values = nulls | {x.low for x in values if x not in rest}, rest
         trim = ("", " ", texts.BLANKS)[max((shape.padding for shape in shapes), default=0)]
         survey = Survey(name, shapes, values, Cleaning(trim, tuple(sorted(nulls))), kind)
         dated = sum(shape.rows for shape in values if dates.is_dated(shape.text))
@@ -160,7 +167,8 @@ class Inference:
         first = reading or best[0]
         is_number = first.type in NUMBERS
         if is_number and not survey.kind and not _are_amounts(survey, first):
-            if 0 < first.failures <= _STRAY_SHARE * survey.rows:
+            few = 0 < first.failures <= _STRAY_SHARE * survey.rows
+            if few or _has_markers(survey, first, numbers.AMOUNTS):
                 self.remarks[survey.name] = (
                     f"{survey.name!r} is read as labels because of {first.example!r}. "
                     "If that means a missing value, give it as --null."
@@ -172,7 +180,10 @@ class Inference:
         elif reading is None:
             self.doubts[survey.name] = _two_ways(survey, best)
         else:
-            return survey.column(reading)
+            column = survey.column(reading)
+            orders = {each.convention for each in best}
+            self.remarks.update(remarks.short_dates(self.engine, self.table, column, orders))
+            return column
         return self._as_text(survey)
 
     def _usual(self, survey: Survey, best: Sequence[Reading]) -> Reading | None:
@@ -204,6 +215,11 @@ class Inference:
         return by_convention["."] if with_point and not with_bare else None
 
     def _as_text(self, survey: Survey) -> Column:
+        days = [shape for shape in survey.values if dates.name_days(shape)]
+        is_open = not survey.kind and survey.name not in self.doubts
+        if is_open and 2 * sum(shape.rows for shape in days) > survey.rows:
+            # As labels, they would give rules about single days.
+            return Column(survey.name, "other", f"date written as {days[0].low!r}")
         given = ("", *self.job.options.null)
         nulls = tuple(each for each in survey.tidy.nulls if each in given)
         if kept := [each for each in survey.tidy.nulls if each not in given]:
@@ -245,7 +261,19 @@ def _are_amounts(survey: Survey, reading: Reading) -> bool:
         and 2 * reading.failures < survey.rows
         and not re.search(r"\d-\d|\+$", reading.example)
     )
-    return distinct > numbers.AMOUNTS and (few or mixed)
+    marked = _has_markers(survey, reading, _MANY_NUMBERS)
+    return marked or (distinct > numbers.AMOUNTS and (few or mixed))
+
+
+def _has_markers(survey: Survey, reading: Reading, among: int) -> bool:
+    """Whether a few texts, such as "unknown" or "<0.5", stand among this many numbers."""
+    markers = sum(
+        shape.distinct
+        for shape in survey.values
+        if numbers.read_numbers([shape], reading.convention or ".").failures
+    )
+    others = sum(shape.distinct for shape in survey.values) - markers
+    return 0 < markers <= _MARKERS and others > among
 
 
 def _agree(reading: Reading, earlier: Column) -> bool:

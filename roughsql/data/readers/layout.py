@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from itertools import dropwhile, pairwise, zip_longest
 
 from roughsql.data.readers.job import Job
 from roughsql.data.readers.shapes import MISSING
@@ -16,6 +16,7 @@ Row = Sequence[str]
 # Enough rows to tell a column's kind.
 _JUDGED = 200
 _FIGURE = re.compile(r"\W{0,3}\d[\d\W]*([eET][\d\W]+Z?)?|(?i:true|false)")
+_YEAR = re.compile(r"(19|20)\d\d")
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,9 @@ def find_layout(job: Job, head: Sequence[Row], name: str) -> Layout:
     job.check_width(max(map(len, rows)))
     titles = 0 if job.options.skip is not None else _title_rows(rows)
     first, body = rows[titles], rows[titles + 1 :]
+    # Files that were joined end to end repeat their header, but only now and then.
+    if len(body) > 3 and body.count(first) <= 1 + len(body) / 20:
+        body = [row for row in body if row != first]
     if titles:
         shown = rows[0][filled(rows[0])[0]].strip()
         skipped = count_of(used[titles], "row")
@@ -77,13 +81,19 @@ def _title_rows(rows: Sequence[Row]) -> int:
     for index, (row, below) in enumerate(pairwise(rows)):
         cells = len(filled(row))
         is_narrow = len(row) < fields and cells <= max(1, fields / 2)
-        if not is_narrow and not (
+        if not (is_narrow or _is_comment(rows[index:])) and not (
             cells < width and _is_above_header(row, rows[index + 1 :], width)
         ):
             return index
         if below is rows[-1]:
             return index + 1
     return 0
+
+
+def _is_comment(rows: Sequence[Row]) -> bool:
+    """Whether rows start with a comment. A header may start with # too, but then none follows."""
+    rest = list(dropwhile(lambda row: row[0].startswith("#"), rows))
+    return 0 < len(rest) < len(rows) and _evidence(rest[0], rest[1:])["word over figures"] > 0
 
 
 def _is_above_header(row: Row, rest: Sequence[Row], width: int) -> bool:
@@ -131,7 +141,8 @@ def _evidence(first: Row, body: Sequence[Row]) -> Counter[str]:
         if name.lower() in MISSING or not values:
             continue
         if is_figure(name):
-            kinds["series" if series else "data"] += 1
+            among_years = all(map(_YEAR.fullmatch, values))
+            kinds["series" if series and not among_years else "data"] += 1
         elif name in below:
             kinds["data"] += 1
         elif all(map(is_figure, values)):
@@ -148,9 +159,11 @@ def _is_series(figures: Sequence[str]) -> bool:
         return dated and len(figures) > 2 and all(a < b for a, b in pairwise(figures))
     numbers = [int(each[:20]) for each in figures]
     steps = {after - before for before, after in pairwise(numbers)}
-    if len(steps) != 1 or 0 in steps:
+    if not steps or 0 in steps:
         return False
-    return len(numbers) > 4 or 1900 <= numbers[0] <= 2100 or (numbers[:3] == [0, 1, 2])
+    if all(_YEAR.fullmatch(each.strip()) for each in figures):
+        return min(steps) > 0 or max(steps) < 0
+    return len(steps) == 1 and (len(numbers) > 4 or numbers[:3] == [0, 1, 2])
 
 
 def _positions(job: Job, width: int) -> tuple[str, ...]:

@@ -126,7 +126,7 @@ def text_source(
     # A few columns nearly always show that no row is blank.
     may_be = has_margins and _count(job, sheet, texts.is_blank(sheet.names[:4]))
     blanks = _count(job, sheet, texts.is_blank(sheet.names)) if may_be else 0
-    footers = _footers(job, sheet, rows) if has_margins else ()
+    footers = (*_headers(job, sheet), *_footers(job, sheet, rows)) if has_margins else ()
     empty = [name for name in sheet.unnamed if _count(job, sheet, texts.is_blank([name])) == rows]
     if blanks:
         job.decide(f"Left out {count_of(blanks, 'row')} with no values.", aloud=True)
@@ -160,6 +160,17 @@ def text_source(
 def _count(job: Job, sheet: Sheet, test: exp.Expr) -> int:
     [(count,)] = job.engine.run(texts.count_where(sheet.relation.node, test))
     return int(count)
+
+
+def _headers(job: Job, sheet: Sheet) -> tuple[tuple[str, str], ...]:
+    """The header again, as in files that were joined end to end, by a cell that only it has."""
+    named = [name for name in sheet.names[:4] if name not in sheet.unnamed]
+    tests = [texts.holds(name, name) for name in named]
+    count = _count(job, sheet, tests[0]) if tests[1:] else 0
+    if not count or count != _count(job, sheet, nodes.all_of(tests)):
+        return ()
+    job.decide(f"Left out {count_of(count, 'row')} with the header again.", aloud=True)
+    return ((named[0], named[0]),)
 
 
 def _footers(job: Job, sheet: Sheet, rows: int) -> tuple[tuple[str, str], ...]:

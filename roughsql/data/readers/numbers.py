@@ -10,7 +10,8 @@ from roughsql_sql.texts import EXACT_DIGITS
 _CURRENCY = "[$\u20ac\u00a3\u00a5\u20b9]"
 _SPACES = " \xa0\u202f"
 _NUMBER = (
-    rf"(?P<open>\()?(?P<sign>[-+\u2212])?(?P<before>{_CURRENCY} ?)?(?P<minus>-)?"
+    rf"(?P<outer>{_CURRENCY} *(?=\())?(?P<open>\()?(?P<sign>[-+\u2212])?"
+    rf"(?P<before>{_CURRENCY} *)?(?P<minus>-)?"
     r"(?P<whole>9*|9{1,3}(?P<group>[GROUP" + _SPACES + r"'\u2019])(9{2,3}(?P=group))*999)"
     r"(?P<fraction>\MARK9*)?(?P<power>[eE][-+]?9+)?"
     rf"(?P<after>[{_SPACES}]?(%|{_CURRENCY})|[{_SPACES}][^\W\d]+)?(?(open)\))"
@@ -31,6 +32,8 @@ def read_numbers(shapes: Sequence[Shape], mark: str) -> Reading:
     with_unit = sum(shape.rows for shape, match in good if _unit(match))
     if 2 * with_unit < sum(shape.rows for shape, _ in good):  # "12 lbs" among weights in kg
         good = [(shape, match) for shape, match in good if not _unit(match)]
+    elif unit == "%":  # among percentages, 0.4 may be 40%
+        good = [(shape, match) for shape, match in good if _unit(match) or "." not in shape.text]
     fitting = {shape for shape, _ in good}
     bad = [shape for shape, _ in matches if shape not in fitting]
     steps = dict(step for _, match in good for step in _steps(match, mark))
@@ -77,11 +80,11 @@ def _match(shape: Shape, mark: str) -> re.Match[str] | None:
 
 
 def _unit(match: re.Match[str]) -> str:
-    return ((match["before"] or "") + (match["after"] or "")).strip()
+    return "".join(match[name] or "" for name in ("outer", "before", "after")).strip()
 
 
 def _steps(match: re.Match[str], mark: str) -> list[tuple[str, str]]:
-    steps = [(match[name], "") for name in ("before", "after", "group") if match[name]]
+    steps = [(match[name], "") for name in ("outer", "before", "after", "group") if match[name]]
     if match["open"]:
         steps += [("(", "-"), (")", "")]
     if match["sign"] == "\u2212":

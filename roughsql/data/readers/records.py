@@ -38,15 +38,27 @@ def find_dialect(file: Unpacked, options: ReadingOptions) -> Dialect:
     hint = re.fullmatch(r'"?sep=(.)"?\n', start)
     delimiters = options.delimiter or (hint and hint[1]) or _DELIMITERS
     dialects = [Dialect(each, escape, bool(hint)) for escape in '"\\' for each in delimiters]
-    return max(dialects, key=lambda each: _agreement(file, each, options.skip or 0))
+    skip = options.skip or 0
+    best = max(dialects, key=lambda each: _agreement(file, each, skip))
+    if delimiters == _DELIMITERS and not _agreement(file, best, skip)[0]:
+        # Spaces separate only if they do so in every row, as they would not in a column of names.
+        widths = _widths(file, Dialect(" "), skip)
+        if len(widths) == 1 and max(widths) > 2:
+            return Dialect(" ")
+    return best
 
 
-def _agreement(file: Unpacked, dialect: Dialect, skip: int) -> tuple[bool, int]:
+def _widths(file: Unpacked, dialect: Dialect, skip: int) -> Counter[int]:
     widths: Counter[int] = Counter()
     with closing(records(file, dialect)) as rows, suppress(RoughsqlError):
         for row, _ in islice(rows, skip, skip + _TRIED_ROWS):
             widths[len(row)] += 1
     del widths[0]
+    return widths
+
+
+def _agreement(file: Unpacked, dialect: Dialect, skip: int) -> tuple[bool, int]:
+    widths = _widths(file, dialect, skip)
     count, width = max(((count, width) for width, count in widths.items()), default=(0, 0))
     return width > 1, count
 
@@ -60,7 +72,7 @@ def records(file: Unpacked, dialect: Dialect) -> Generator[tuple[list[str], int]
             delimiter=dialect.delimiter,
             doublequote=dialect.escape == '"',
             escapechar=None if dialect.escape == '"' else dialect.escape,
-            skipinitialspace=dialect.delimiter != " ",
+            skipinitialspace=True,
             strict=True,
         )
         line = 0
