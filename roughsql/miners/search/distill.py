@@ -14,6 +14,7 @@ from roughsql.miners.search.space import Space
 from roughsql.miners.search.teacher import Teacher
 
 MAX_LESSON_ATTRIBUTES = 40
+MAX_RULES = 17
 OPTIMISM = 7.0  # the most squared error that one condition hides by fitting noise
 # A list is nearly exact if this many more errors would still be this small a share of the rows.
 SPARE_ERRORS, EXACT_SHARE = 15, 0.05
@@ -21,11 +22,11 @@ SPARE_ERRORS, EXACT_SHARE = 15, 0.05
 REFUTING_NATS, REFUTING_RATIO = 40.0, 1.2
 
 
-def nearly_exact(score: Score, rules: RuleList) -> bool:
-    """Whether the list errs so seldom, on so many rows, that a forest has nothing to teach."""
+def beyond_teaching(score: Score, rules: RuleList) -> bool:
+    """Whether the rows bear out a list so long, or so nearly exact, that a pupil would lose."""
     counts = score.counts(rules)
     errors = counts.sum() - counts.max(axis=1).sum()
-    return bool(errors + SPARE_ERRORS <= EXACT_SHARE * counts.sum())
+    return len(rules) > MAX_RULES or bool(errors + SPARE_ERRORS <= EXACT_SHARE * counts.sum())
 
 
 def beats(teacher: Teacher, score: Score, rules: RuleList) -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roughsql.miners.search.distill import beats, distill, nearly_exact
+from roughsql.miners.search.distill import beats, distill, beyond_teaching
 from roughsql.miners.search.fit import fit, without_flukes
 from roughsql.miners.search.prices import (
     error_weight,
@@ -17,7 +17,7 @@ from roughsql.miners.search.space import Space
 from roughsql.miners.search.teacher import Teacher, teachable
 
 MAX_ATTRIBUTES = 256
-MIN_EVIDENCE = 3.0  # nats beyond the naming price
+MIN_EVIDENCE = 4.5  # nats beyond the naming price
 MIN_SKILL = 4.0  # a z-score; on noise, its standard deviation is about 1.4
 
 
@@ -42,7 +42,7 @@ def _learn(classes: Classes, kept: list[int], score: Score, strict: Score) -> Ru
     proven = strict.evidence(rules) > MIN_EVIDENCE
     if not teachable(classes):
         return rules if proven else ()
-    if proven and nearly_exact(score, rules):
+    if proven and beyond_teaching(score, rules):
         return rules
     teacher = Teacher(classes)
     if proven and beats(teacher, score, rules):
