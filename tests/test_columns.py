@@ -1,6 +1,7 @@
 """Kinds of column, targets, weights, filters and holdouts."""
 
 import warnings
+from datetime import date, timedelta
 from decimal import Decimal
 
 import duckdb
@@ -203,6 +204,12 @@ def test_a_weight_repeats_its_row(method):
     model = roughsql.mine(grouped, "y", weight="count_all", holdout=0, method=method)
     assert counted_rules(model) == counted_rules(roughsql.mine(rows, "y", holdout=0, method=method))
     assert model.evaluate(grouped, weight="count_all").accuracy == model.evaluate(rows).accuracy
+
+
+def test_rows_of_no_weight_bring_no_days():
+    days = [date(2024, 1, 1) + timedelta(each) for each in range(60)]
+    table = pa.table({"day": days, "n": [9] * 7 + [0] * 53, "y": [each.day > 3 for each in days]})
+    assert len(roughsql.mine(table, "y", weight="n").rules) == 1
 
 
 def test_a_weighted_holdout_leaves_the_counts_whole():

@@ -129,6 +129,26 @@ def test_cells_keep_their_values(tmp_path):
     ]
 
 
+def test_a_merged_cell_is_in_each_of_its_rows(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("C2:D3", "Sales")
+        sheet.write_column("C5", ["region", "", "", "", "South"])
+        sheet.write_column("D5", ["n", 1, 2, 3, 4])
+        sheet.merge_range("C6:C7", "North")
+    assert read(tmp_path / "a.xlsx")[1] == [["North", 1], ["North", 2], [None, 3], ["South", 4]]
+
+
+@pytest.mark.parametrize("name", ["GRÖSSE", "gro\u0308sse"])
+def test_a_name_is_matched_in_any_case_and_composition(tmp_path, name):
+    rows = "".join(f"{x % 9},{x % 9 > 3}\n" for x in range(90))
+    model = roughsql.mine(saved(tmp_path, "grösse,y\n" + rows), "y")
+    second = saved(tmp_path, f"{name},y\n{rows}", "second.csv")
+    assert model.evaluate(second).accuracy == 1
+    assert model.predict(second).column_names[0] == name
+    assert roughsql.mine(second, "y", columns="grösse").rules[0].confidence == 1
+
+
 def test_json_keys_and_types_may_change_late(tmp_path):
     lines = ['{"a": 1, "b": [1]}'] * 30_000 + ['{"a": 2.6, "c": "01/02/2024", "d": "007"}']
     path = saved(tmp_path, "\n".join(lines), "a.jsonl")

@@ -34,7 +34,7 @@ def column_value(column: Column, dialect: str) -> exp.Expr:
     """A column as it was read, whether the table holds its text or its values."""
     if column.sql:
         return statements.parse_expression(column.sql, dialect)
-    value: exp.Expr = names.column(column.name)
+    value: exp.Expr = names.column(column.spelt or column.name)
     cleaning, type = column.cleaning, column.type
     if cleaning is None:
         return value

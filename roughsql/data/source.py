@@ -1,6 +1,7 @@
 """An opened source: its rows in an engine, and its columns as they were read."""
 
 import csv
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,6 +17,11 @@ from roughsql.model.origin import Origin
 from roughsql.notes import warn
 from roughsql.options import Names
 from roughsql_sql import features, names, nodes, statements
+
+
+def folded(name: str) -> str:
+    """A name for matching: in any letter case, and with its accents stored in any way."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 @dataclass(frozen=True)
@@ -42,12 +48,12 @@ class Source:
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:
-        folded = {column.name.casefold(): column for column in reversed(self.columns)}
-        return folded | {column.name: column for column in self.columns}
+        loose = {folded(column.name): column for column in reversed(self.columns)}
+        return loose | {column.name: column for column in self.columns}
 
     def find(self, name: str) -> Column | None:
         """The column of this name, in this letter case or else in another."""
-        return self._by_name.get(name) or self._by_name.get(name.casefold())
+        return self._by_name.get(name) or self._by_name.get(folded(name))
 
     def column(self, name: str, flag: str) -> Column:
         if found := self.find(name):

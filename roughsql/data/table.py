@@ -17,8 +17,9 @@ from roughsql.model.origin import Target
 from roughsql.model.values import Value, plain, rank
 from roughsql.options import Options
 from roughsql.options.table import ColumnOptions, RowOptions
-from roughsql_sql import names
+from roughsql_sql import names, nodes
 from roughsql_sql import rows as sql
+from roughsql_sql.predicates import predicate
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,10 @@ def decision_table(
     taken = [*decision.target.columns, *weights]
     source = replace(source, relation=source.engine.pin(source.relation))
     columns = options[ColumnOptions]
-    candidates = choose_features(source, columns, taken, where) if features else Candidates()
+    # A row of no weight brings no day to a calendar.
+    tests = [where, weight and predicate(weight, "integer", ">", 0)]
+    counting = nodes.all_of([each for each in tests if each]) if any(tests) else None
+    candidates = choose_features(source, columns, taken, counting) if features else Candidates()
 
     rows, dialect = source.relation.node, source.engine.dialect
     query = sql.class_counts(dialect, rows, decision.node, where, weight, MAX_CLASSES + 2)

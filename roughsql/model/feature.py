@@ -46,6 +46,8 @@ class Column(Frozen, frozen=True):
     cleaning: Cleaning | None = None
     # Set if this is no stored column but a user's SQL. Such a column is never saved.
     sql: str | None = None
+    # Set if another table than the model's own spells the name another way. Never saved either.
+    spelt: str | None = None
 
 
 class Seen(Frozen, frozen=True):

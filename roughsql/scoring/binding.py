@@ -22,7 +22,9 @@ def _reading(feature: Feature, column: Column) -> Feature:
     if column.cleaning and any(isinstance(each, str) and each != each.strip() for each in seen):
         # The rules name values with their spaces, as a typed table had them.
         column = replace(column, cleaning=replace(column.cleaning, trim=""))
-    return replace(feature, column=replace(column, name=feature.column.name))
+    if column.name != feature.column.name:
+        column = replace(column, name=feature.column.name, spelt=column.name)
+    return replace(feature, column=column)
 
 
 def _check_positions(model: RuleSet, source: Source) -> None:

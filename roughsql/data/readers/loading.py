@@ -13,7 +13,7 @@ from roughsql.data.readers.inference import Inference
 from roughsql.data.readers.job import Job
 from roughsql.data.readers.layout import filled, is_figure
 from roughsql.data.readers.paths import Files
-from roughsql.data.source import Source
+from roughsql.data.source import Source, folded
 from roughsql.engines.base import Relation
 from roughsql.errors import EngineError, RoughsqlError
 from roughsql.model.feature import Column
@@ -58,12 +58,12 @@ def load(
 ) -> Sheet:
     """Keep columns of text, in the types that their `head` suggests if every row agrees."""
     large = sum(path.stat().st_size for path in paths) > IN_MEMORY_BYTES
-    asked = {name.casefold() for name in job.options.type}
-    asked |= {each.name.casefold() for each in job.expected if each.type in ("text", "boolean")}
+    asked = {folded(name) for name in job.options.type}
+    asked |= {folded(each.name) for each in job.expected if each.type in ("text", "boolean")}
     guesses = {
         name: guess
         for name, cells in head.items()
-        if name.casefold() not in asked and (guess := _guess(job, cells))
+        if folded(name) not in asked and (guess := _guess(job, cells))
     }
     values = [
         names.named(texts.exactly(value, guesses[name]), name, True) if name in guesses else value
@@ -107,7 +107,7 @@ def _keep(job: Job, query: exp.Select, columns: Sequence[str], large: bool) -> R
         node, key = sql.scan("parquet", [sql.pattern(str(path))], options), "file_row_number"
     else:
         node, key = job.duckdb.materialize(query), "rowid"
-    shadowed = key in (name.casefold() for name in columns)
+    shadowed = key in (folded(name) for name in columns)
     return job.engine.pin(Relation(node, None if shadowed else names.ref(key)))
 
 

@@ -1,7 +1,9 @@
 """Excel and OpenDocument workbooks. A sheet is read as the CSV file of its values."""
 
 import csv
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -36,7 +38,7 @@ def _as_csv(job: Job, file: Unpacked) -> Unpacked:
     job.check_width(sheet.width)
     path = job.scratch(".csv")
     with path.open("w", encoding="utf-8", newline="") as out:
-        csv.writer(out).writerows(map(_text, row) for row in sheet.iter_rows())
+        csv.writer(out).writerows(map(_text, row) for row in _rows(sheet))
     return replace(file, path=path, format="csv", recipe=None)
 
 
@@ -47,7 +49,7 @@ def _choose(job: Job, book: Any, name: str) -> Any:
         known = {str(place): each for place, each in enumerate(names, 1)}
         known |= {each.casefold(): each for each in names}
         if found := known.get(str(asked).casefold()):
-            return book.get_sheet_by_name(found)
+            return _sheet(book, found)
         if job.given.sheet is not None:
             raise RoughsqlError(f"{name} has no sheet {asked!r}. {suggest(str(asked), names)}")
     shown = [
@@ -55,7 +57,7 @@ def _choose(job: Job, book: Any, name: str) -> Any:
         for each in book.sheets_metadata
         if each.visible == type(each.visible).Visible and each.typ == type(each.typ).WorkSheet
     ]
-    sheets = [book.get_sheet_by_name(each) for each in shown or names]
+    sheets = [_sheet(book, each) for each in shown or names]
     tables = [each for each in sheets if each.width > 1 and each.height > 1] or sheets
     largest = max(tables, key=_cells)
     rivals = [each.name for each in tables if 4 * _cells(each) > _cells(largest)]
@@ -66,6 +68,32 @@ def _choose(job: Job, book: Any, name: str) -> Any:
     others = f", of {len(names)}. --sheet picks another" if len(names) > 1 else ""
     job.decide(f"Read the sheet {largest.name!r}{others}.", aloud=len(names) > 1)
     return largest
+
+
+def _sheet(book: Any, name: str) -> Any:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _rows(sheet: Any) -> Iterator[list[Any]]:
+    """A cell that is merged down a column holds its value in each of those rows."""
+    from python_calamine import MergedCellsNotSupported
+
+    continued = defaultdict(list)
+    with suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+            if left == right and 0 <= left - sheet.start[1] < sheet.width:
+                for index in range(top + 1, min(bottom, sheet.end[0]) + 1):
+                    continued[index].append(left - sheet.start[1])
+    above: list[Any] = []
+    for index, row in enumerate(sheet.iter_rows()):
+        for place in continued.get(index, ()):
+            row[place] = above[place]
+        yield (above := row)
 
 
 def _cells(sheet: Any) -> int:
