@@ -7,7 +7,7 @@ import numpy as np
 
 from roughsql.model.rules import RuleSet
 from roughsql.model.values import Value, text_of
-from roughsql.scoring.quality import class_keys, count_matrix, rule_probabilities
+from roughsql.scoring.quality import RuleRows, class_keys
 
 _POINTS = 200
 
@@ -34,15 +34,15 @@ def gains(ranking: RuleSet, counted: RuleSet, keys: Sequence[str]) -> dict[str, 
     """
     known = class_keys(ranking)
     present = known if ranking.focus is not None else [*dict.fromkeys(known + class_keys(counted))]
-    counts = count_matrix(ranking, [rule.decided for rule in counted.rules], present)
-    chances = rule_probabilities(ranking)
+    counts = RuleRows(ranking, [rule.decided for rule in counted.rules], present)
+    mined = RuleRows.mined(ranking)
     curves = {}
     for key in keys:
-        hits = counts[:, known.index(key)]
+        hits = counts.of(known.index(key))
         if not hits.any():
             continue
-        _, level = np.unique(-chances[:, known.index(key)], return_inverse=True)
-        taken, reached = (np.bincount(level, each).cumsum() for each in (counts.sum(1), hits))
+        _, level = np.unique(-mined.chances(known.index(key)), return_inverse=True)
+        taken, reached = (np.bincount(level, each).cumsum() for each in (counts.by_rule, hits))
         points = np.column_stack([taken / taken[-1], reached / reached[-1]])
         # Of points that would be drawn on top of each other, keep the last.
         steps = np.floor(points.sum(1) * _POINTS)

@@ -6,16 +6,16 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from roughsql.measures import Counts, n_log_n
 from roughsql.model.rules import RuleSet
-from roughsql.scoring.drift import x_log_x
-from roughsql.scoring.quality import class_keys, count_matrix
+from roughsql.scoring.quality import RuleRows, class_keys
 
 
 def importance(model: RuleSet) -> dict[str, float]:
     """Shares that sum to 1, largest first: each rule's information, split among its conditions."""
-    counts = count_matrix(model, [rule.decided for rule in model.rules], class_keys(model))
+    counts = RuleRows(model, [rule.decided for rule in model.rules], class_keys(model))
     in_turn = model.ordered and not model.disjoint
-    gained = (_gain_in_turn if in_turn else _gain_alone)(counts.astype(float))
+    gained = (_gain_in_turn if in_turn else _gain_alone)(counts)
 
     # A million rules share a few conditions, so they are summed as numbers.
     tests = list(chain.from_iterable(rule.conditions for rule in model.rules))
@@ -31,19 +31,23 @@ def importance(model: RuleSet) -> dict[str, float]:
     return {name: float(share) for name, share in Counter(shares).most_common()}
 
 
-def _gain_in_turn(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+def _gain_in_turn(counts: RuleRows) -> NDArray[np.float64]:
     """The entropy removed by parting each rule's rows from those that are still undecided."""
-    reaching = counts[::-1].cumsum(0)[::-1]
-    return _entropy(reaching) - _entropy(counts) - _entropy(reaching - counts)
 
+    def parted(rows: Counts) -> NDArray[np.float64]:
+        reaching = rows[::-1].cumsum()[::-1]
+        return n_log_n(reaching) - n_log_n(rows) - n_log_n(reaching - rows)
 
-def _gain_alone(counts: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Each rule's rows times its divergence from the whole table. The sum is the same."""
-    usual = counts.sum(0).clip(1) / counts.sum()
-    gained: NDArray[np.float64] = -counts @ np.log(usual) - _entropy(counts)
+    gained = parted(counts.by_rule)
+    for index in range(len(counts.by_class)):
+        gained -= parted(counts.of(index))
     return gained
 
 
-def _entropy(counts: NDArray[np.float64]) -> NDArray[np.float64]:
-    total: NDArray[np.float64] = x_log_x(counts.sum(1)) - x_log_x(counts).sum(1)
-    return total
+def _gain_alone(counts: RuleRows) -> NDArray[np.float64]:
+    """Each rule's rows times its divergence from the whole table. The sum is the same."""
+    gained = -n_log_n(counts.by_rule)
+    for index, usual in enumerate(counts.by_class.clip(1) / counts.by_class.sum()):
+        rows = counts.of(index)
+        gained += n_log_n(rows) - rows * np.log2(usual)
+    return gained

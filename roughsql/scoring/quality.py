@@ -8,7 +8,8 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from roughsql.miners.search.smoothing import probabilities
+from roughsql.measures import Counts, totals
+from roughsql.miners.search.smoothing import prior, smoothed
 from roughsql.model.rules import RuleSet
 from roughsql.model.values import Frozen, text_of
 
@@ -58,82 +59,87 @@ def class_keys(model: RuleSet) -> list[str]:
     return [text_of(model.focus), text_of(model.rules[-1].decision)]
 
 
-def count_matrix(
-    model: RuleSet, parts: Sequence[dict[str, int]], keys: Sequence[str]
-) -> NDArray[np.int64]:
-    """Rows by rule and class."""
-    place = {key: index for index, key in enumerate(keys)}
-    if model.focus is not None:
-        focus, rest = text_of(model.focus), place[text_of(model.rules[-1].decision)]
-        place = defaultdict(lambda: rest, {focus: place[focus]})
-    counts = np.zeros((len(parts), len(keys)), np.int64)
-    owners = np.repeat(np.arange(len(parts)), np.fromiter(map(len, parts), int))
-    columns = np.fromiter(map(place.__getitem__, chain.from_iterable(parts)), int)
-    rows = np.fromiter(chain.from_iterable(part.values() for part in parts), np.int64)
-    np.add.at(counts, (owners, columns), rows)
-    return counts
+class RuleRows:
+    """Rows by rule and class, read one class at a time: a whole matrix may not fit in memory."""
+
+    def __init__(
+        self, model: RuleSet, parts: Sequence[dict[str, int]], keys: Sequence[str]
+    ) -> None:
+        place = {key: index for index, key in enumerate(keys)}
+        if model.focus is not None:
+            focus, rest = text_of(model.focus), place[text_of(model.rules[-1].decision)]
+            place = defaultdict(lambda: rest, {focus: place[focus]})
+        self._rule = np.repeat(np.arange(len(parts)), np.fromiter(map(len, parts), int))
+        self._class = np.fromiter(map(place.__getitem__, chain.from_iterable(parts)), int)
+        self._rows = np.fromiter(chain.from_iterable(part.values() for part in parts), np.int64)
+        self.by_rule = totals(self._rule, self._rows, len(parts))
+        self.by_class = totals(self._class, self._rows, len(keys))
+
+    @classmethod
+    def mined(cls, model: RuleSet) -> "RuleRows":
+        """The rows from which the rules' probabilities come."""
+        parts = [rule.basis or rule.distribution for rule in model.rules]
+        return cls(model, parts, class_keys(model))
+
+    def of(self, index: int) -> Counts:
+        """Each rule's rows of one class."""
+        own = self._class == index
+        return totals(self._rule[own], self._rows[own], len(self.by_rule))
+
+    def chances(self, index: int) -> NDArray[np.float64]:
+        """Each rule's probability of one class: its share, a little smoothed."""
+        if index >= len(self.by_class):  # the model never saw it
+            return np.zeros(len(self.by_rule))
+        return smoothed(self.of(index), self.by_rule, prior(self.by_class)[index])
 
 
 def rule_probabilities(model: RuleSet) -> NDArray[np.float64]:
-    """For each rule, the probability of each of `class_keys`: its shares, a little smoothed."""
-    parts = [rule.basis or rule.distribution for rule in model.rules]
-    return probabilities(count_matrix(model, parts, class_keys(model)))
+    """For each rule, the probability of each of `class_keys`."""
+    mined = RuleRows.mined(model)
+    return np.column_stack([mined.chances(index) for index in range(len(mined.by_class))])
 
 
 def judge(trials: Sequence[tuple[RuleSet, Sequence[Counter[str]]]]) -> Quality:
     """Pool the trials: each is a model, and the test rows that each of its rules decides."""
     keys = class_keys(trials[0][0])
-    known = len(keys)
     if trials[0][0].focus is None:
         met = {key for _, decided in trials for part in decided for key in part}
         keys += sorted(met - set(keys))
     place = {key: index for index, key in enumerate(keys)}
-    counts = np.concatenate([count_matrix(model, decided, keys) for model, decided in trials])
-    chances = np.concatenate([rule_probabilities(model) for model, _ in trials])
-    chances = np.pad(chances, ((0, 0), (0, len(keys) - known)))
-    decisions = [place[text_of(rule.decision)] for model, _ in trials for rule in model.rules]
+    tested = [RuleRows(model, decided, keys) for model, decided in trials]
+    mined = [RuleRows.mined(model) for model, _ in trials]
+    sizes = np.concatenate([each.by_rule for each in tested])
+    decisions = np.array([place[text_of(r.decision)] for model, _ in trials for r in model.rules])
+    predicted = totals(decisions, sizes, len(keys))
 
-    confusion = np.zeros((len(keys), len(keys)), np.int64)
-    np.add.at(confusion.T, decisions, counts)
-    rows = int(counts.sum())
-    classes = [_class_quality(key, place[key], confusion, counts, chances) for key in keys]
+    rows, squared, classes, confusion = int(sizes.sum()), 0.0, [], {}
+    for index, key in enumerate(keys):
+        hits = np.concatenate([each.of(index) for each in tested])
+        chances = np.concatenate([each.chances(index) for each in mined])
+        squared += float(((sizes - hits) * chances**2 + hits * (1 - chances) ** 2).sum())
+        taken_for = totals(decisions, hits, len(keys))
+        confusion[key] = {keys[other]: int(taken_for[other]) for other in taken_for.nonzero()[0]}
+        counts = int(hits.sum()), int(predicted[index]), int(taken_for[index])
+        classes.append(_class_quality(key, *counts, area_under_roc(chances, hits, sizes - hits)))
     recalls = [each.recall for each in classes if each.recall is not None]
     areas = [each.auc for each in classes if each.auc is not None]
-    squared = counts.sum(1) @ (chances**2).sum(1) - 2 * (counts * chances).sum() + rows
     return Quality(
         rows=rows,
-        accuracy=int(confusion.trace()) / rows,
-        baseline=int(counts.sum(0).max()) / rows,
-        brier=float(squared) / rows,
+        accuracy=sum(each.correct for each in classes) / rows,
+        baseline=max(each.rows for each in classes) / rows,
+        brier=squared / rows,
         balanced_accuracy=sum(recalls) / len(recalls),
         auc=sum(areas) / len(areas) if areas else None,
         classes=tuple(classes),
-        confusion={
-            key: {keys[other]: int(row[other]) for other in row.nonzero()[0]}
-            for key, row in zip(keys, confusion, strict=True)
-        },
+        confusion=confusion,
     )
 
 
 def _class_quality(
-    key: str,
-    index: int,
-    confusion: NDArray[np.int64],
-    counts: NDArray[np.int64],
-    chances: NDArray[np.float64],
+    key: str, rows: int, predicted: int, correct: int, auc: float | None
 ) -> ClassQuality:
-    rows, predicted = int(confusion[index].sum()), int(confusion[:, index].sum())
-    correct = int(confusion[index, index])
-    hits = counts[:, index]
-    return ClassQuality(
-        key,
-        rows,
-        predicted,
-        correct,
-        precision=correct / predicted if predicted else None,
-        recall=correct / rows if rows else None,
-        auc=area_under_roc(chances[:, index], hits, counts.sum(1) - hits),
-    )
+    precision, recall = (correct / whole if whole else None for whole in (predicted, rows))
+    return ClassQuality(key, rows, predicted, correct, precision, recall, auc)
 
 
 def area_under_roc(

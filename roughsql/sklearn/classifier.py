@@ -11,7 +11,7 @@ import roughsql
 from roughsql.export.facts import Rules
 from roughsql.model.values import plain, text_of
 from roughsql.scoring.importance import importance
-from roughsql.scoring.quality import class_keys, count_matrix, rule_probabilities
+from roughsql.scoring.quality import RuleRows, class_keys, rule_probabilities
 from roughsql.sklearn.base import TableEstimator
 
 
@@ -58,11 +58,12 @@ class RuleClassifier(ClassifierMixin, TableEstimator):
 
         # Smoothing can outvote a tiny rule, whose own shares then stand, to agree with `predict`.
         keys = class_keys(model)
-        counts = count_matrix(model, [model.basis(rule) for rule in model.rules], keys)
+        counts = RuleRows(model, [model.basis(rule) for rule in model.rules], keys)
         smoothed, own = np.zeros((2, len(model.rules), len(place)))
         columns = [place[key] for key in keys]
         smoothed[:, columns] = rule_probabilities(model)
-        own[:, columns] = counts / counts.sum(1, keepdims=True)
+        for index, column in enumerate(columns):
+            own[:, column] = counts.of(index) / counts.by_rule
         self._chances = np.where((smoothed.argmax(1) == self._decisions)[:, None], smoothed, own)
         return self
 

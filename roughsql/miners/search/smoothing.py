@@ -11,7 +11,16 @@ def probabilities(counts: NDArray[np.int64]) -> NDArray[np.float64]:
 
     `counts` holds rules x decisions first-match counts.
     """
-    totals = counts.sum(axis=0) + 1.0
-    smoothed: NDArray[np.float64] = counts + PRIOR_ROWS * totals / totals.sum()
-    smoothed /= smoothed.sum(axis=1, keepdims=True)
-    return smoothed
+    return smoothed(counts, counts.sum(axis=1, keepdims=True), prior(counts.sum(axis=0)))
+
+
+def prior(totals: NDArray[np.int64]) -> NDArray[np.float64]:
+    """The classes' shares of the table, none of them zero."""
+    shares: NDArray[np.float64] = (totals + 1) / (totals + 1).sum()
+    return shares
+
+
+def smoothed(
+    part: NDArray[np.int64], whole: NDArray[np.int64], usual: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    return (part + PRIOR_ROWS * usual) / (whole + PRIOR_ROWS)
