@@ -56,31 +56,14 @@ def positive_rows(counts: Counts, beta: Fraction = EXACT) -> int:
     return int(sizes(counts)[settled(counts, beta)].sum())
 
 
-def dependency(counts: Counts, beta: Fraction = EXACT) -> float:
-    """|positive region| / |U|."""
-    return positive_rows(counts, beta) / int(counts.sum())
-
-
 def decision_power(counts: Counts) -> float:
     """Σ support * confidence over all X and Y. It is also the overall consistency."""
     return float(_power(counts, sizes(counts)[:, None]).sum() / counts.sum())
 
 
-def certainty(counts: Counts) -> float:
-    return Cells.of(counts).certainty()
-
-
 def entropy(counts: Counts) -> float:
     """The entropy of the decision given the classes, in bits."""
     return float(_bits(counts, sizes(counts)[:, None]).sum() / counts.sum())
-
-
-def information_gain(counts: Counts) -> float:
-    return entropy(counts.sum(axis=0, keepdims=True)) - entropy(counts)
-
-
-def roughness(counts: Counts, beta: Fraction = EXACT) -> float:
-    return float(roughness_by(np.zeros(len(counts), np.int64), counts, beta)[0])
 
 
 # These measure many tables at once, such as a tree's nodes. `owner` gives each class's table.

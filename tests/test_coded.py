@@ -49,7 +49,8 @@ def test_codes_rise_with_the_values_of_every_type(database, scale):
     source, db = database.load(table.take([3, 4, 0, 2, 1]))
     for method in ("none", "quantile"):
         with brute.coded(source, discretize=method, **db) as coded:
-            for name, found in zip(values, coded.universe.splits([], range(5)), strict=True):
+            for attribute, name in enumerate(values):
+                found = coded.universe.classes([attribute])
                 expected = [0, 1, 1, 1, 2] if name == "flag" else [0, 1, 2, 3, 4]
                 assert found.counts.argmax(axis=0).tolist() == expected, (method, name)
 

@@ -75,13 +75,9 @@ def test_the_multivariate_tree_of_the_weather():
 )
 def test_the_roughness_of_the_weather(beta, expected):
     with coded(WEATHER, "play") as table:
-        found = {
-            book.feature.name: measures.roughness(
-                table.universe.classes([a]).counts, Fraction(beta)
-            )
-            for a, book in enumerate(table.books)
-        }
-    assert list(found.values()) == pytest.approx(expected)
+        splits = [table.universe.classes([a]).counts for a in table.universe.attributes]
+    found = [measures.roughness_by(np.zeros(len(x), int), x, Fraction(beta))[0] for x in splits]
+    assert found == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("method", ["tree", "id3"])
@@ -166,3 +162,16 @@ def test_json_has_its_sql_in_the_dialect_that_is_asked_for():
     model = roughsql.mine(WEATHER, "play", method="multivariate")
     [first, *_] = json.loads(roughsql.show(model, format="json", dialect="spark"))["rules"]
     assert first["where"] == "(`outlook` = 'rain' AND `windy` = 'windy')"
+
+
+def test_a_column_that_is_lost_for_want_of_a_cut_is_named():
+    left_out = roughsql.mine(EXAMPLES / "cuts.csv", "d", method="peel").definition.left_out
+    assert list(left_out) == ["a", "b"]
+    assert "--discretize" in left_out["a"]
+
+
+def test_rules_with_the_same_share_of_a_class_tie_in_its_auc():
+    # Class a has one row in seven under either value, whatever the other classes have.
+    table = pa.table({"x": ["p"] * 7 + ["q"] * 7, "y": list("abbbbbc" + "abcccdd")})
+    found = roughsql.mine(table, "y", method="tree").evaluate(table).to_dict()
+    assert found["classes"][0]["auc"] == 0.5

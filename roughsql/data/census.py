@@ -29,6 +29,14 @@ class Partition(NamedTuple):
         """The same in less memory, for keeping many."""
         return Partition(self.of.astype(np.min_scalar_type(-self.classes)), self.classes)
 
+    def varies(self, values: NDArray[Any]) -> Mask:
+        """Whether each entry's class holds several of these values."""
+        some = np.empty(self.classes, values.dtype)
+        some[self.of] = values
+        several = np.zeros(self.classes, bool)
+        several[self.of[some[self.of] != values]] = True
+        return several.take(self.of)
+
 
 @dataclass(frozen=True)
 class Census:
@@ -110,18 +118,9 @@ class Census:
         highs = np.flatnonzero(lows[:below] >= 0)
         return lows[highs], highs
 
-    def varies(self, partition: Partition, values: NDArray[Any]) -> Mask:
-        """Whether each entry's class holds several of these values."""
-        of, classes = partition
-        some = np.empty(classes, values.dtype)
-        some[of] = values
-        several = np.zeros(classes, bool)
-        several[of[some[of] != values]] = True
-        return several.take(of)
-
     def unresolved(self, partition: Partition) -> tuple["Census", Partition]:
         """The mixed classes that some attribute would still split."""
-        kept = self.varies(partition, self.decision) & self.varies(partition, self.finest.of)
+        kept = partition.varies(self.decision) & partition.varies(self.finest.of)
         return self.take(kept), ranked(partition.of[kept], partition.classes)
 
     def take(self, kept: NDArray[Any]) -> "Census":

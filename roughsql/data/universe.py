@@ -19,7 +19,6 @@ from roughsql_sql import forms, names, nodes
 
 # From this many rows, a GROUP BY for each column beats one over a row for each cell.
 TALL = 20_000
-_BRANCHES = 64
 # Up to this many classes are few enough to fetch with their counts.
 FEW = 100_000
 # Up to this many decisions, a query counts each in a column of its own.
@@ -68,23 +67,6 @@ class Universe:
         query = sql.projected(self.rows, self.columns(attributes), self.weighted)
         *codes, decisions, rows = self.engine.arrays(query)
         return count_matrix(codes, decisions, rows, self.decisions)
-
-    def splits(self, key: Sequence[exp.Expr], candidates: Sequence[int]) -> Iterator[Classes]:
-        """For each coded candidate, its classes within those of `key`.
-
-        Their codes are the key's parts and then the candidate's.
-        """
-        tall = self.height >= TALL
-        step = _BRANCHES if tall else max(1, len(candidates))
-        for start in range(0, len(candidates), step):
-            values = self.columns(candidates[start : start + step])
-            query = sql.split_counts(
-                self.engine.dialect, self.rows, key, values, self.weighted, tall
-            )
-            *keys, decisions, rows = self.engine.arrays(query)
-            codes, counts = count_matrix(keys, decisions, rows, self.decisions)
-            ends = np.searchsorted(codes[:, 0], np.arange(1, len(values)))
-            yield from map(Classes, np.split(codes[:, 1:], ends), np.split(counts, ends))
 
     def cells(self, attributes: Sequence[int], by: int | None = None) -> Cells:
         """The counts of these attributes' classes, however many. Their group is their `by`."""

@@ -19,7 +19,7 @@ from roughsql.measures import Counts, Mask, reaches, sizes
 from roughsql.miners.base import Found
 from roughsql.miners.policy import Policy
 from roughsql.miners.rulelist.leakage import leaks_in
-from roughsql.model.condition import Cell, Condition, Interval
+from roughsql.model.condition import Cell, Condition
 from roughsql.model.feature import Feature, Seen
 from roughsql.model.rules import Counts as RuleCounts
 from roughsql.model.rules import Distribution, Rule, conditions_of
@@ -36,6 +36,7 @@ _SUSPECT = 0.75
 _SEEN = 64
 # Left to its default, each rule would get an empty dictionary of its own.
 _NO_ROWS: Distribution = {}
+_UNCUT = "no cut was found, and --discretize chooses another method"
 
 
 class Drafting:
@@ -133,7 +134,11 @@ class Drafting:
         if self._policy.focus is not None:  # they are counted afterwards, by the real labels
             focus, rest = self._policy.focus, self._policy.decide({}, last=True)
             rules = [*(replace(rule, decision=focus) for rule in rules[:-1]), Rule((), rest)]
-        return Found(rules, not self.focused, self.coded.left_out, parts, features=features)
+        uncut = (
+            book for book in self.coded.books if isinstance(book, Intervals) and book.size == 1
+        )
+        left_out = self.coded.left_out | {book.feature.name: _UNCUT for book in uncut}
+        return Found(rules, not self.focused, left_out, parts, features=features)
 
     def _tested(self, rules: Sequence[Rule], every_branch: bool) -> tuple[Feature, ...]:
         """The rules' features, with the values that they hold if the codebooks list them all."""
@@ -164,11 +169,8 @@ class Drafting:
         return decision, distribution, RuleCounts(sum(counts), right)
 
     def _cell(self, attribute: int, code: int) -> Cell:
-        ends = {each.op: each.value for each in self.branch(attribute, code)}
-        if "=" in ends or "is null" in ends:
-            cell: Cell = ends.get("=")
-            return cell
-        return Interval(ends.get(">="), ends.get("<"))
+        self.branch(attribute, code)  # which notes that the feature is tested
+        return self.coded.cell(attribute, code)
 
 
 def picked(paths: Sequence[Path], places: NDArray[Any]) -> list[Path]:

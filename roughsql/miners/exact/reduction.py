@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from roughsql.data.census import ranked
+from roughsql.data.census import Partition, ranked
 from roughsql.data.table import DecisionTable
 from roughsql.errors import RoughsqlError
 from roughsql.measures import Counts, Mask, lower, settled
@@ -93,20 +93,15 @@ def _reduce_values(codes: NDArray[Any], decisions: Numbers) -> Iterator[Alike]:
         if (is_own & ~needed).any():
             pending.append(_narrowed(tried + 1, kept, near, is_own & ~needed, key))
         if needed.any():
-            finer = _combined(key, codes[near, tried])
+            finer = _combined(key, codes[near, tried]).of
             pending.append(_narrowed(tried + 1, (*kept, tried), near, needed, finer))
 
 
 def _is_mixed(key: Numbers, rest: Numbers, decisions: Numbers, is_own: Mask) -> Mask:
     """The own classes that agree on both keys with a class of another set of decisions."""
     places = np.flatnonzero(np.isin(rest, rest[is_own]))
-    cell = _combined(key[places], rest[places])
-    some = np.empty(len(places), np.int64)
-    some[cell] = decisions[places]
-    several = np.zeros(len(places), bool)
-    several[cell[some[cell] != decisions[places]]] = True
     mixed = np.zeros(len(key), bool)
-    mixed[places] = several[cell]
+    mixed[places] = _combined(key[places], rest[places]).varies(decisions[places])
     return mixed & is_own
 
 
@@ -123,11 +118,11 @@ def _suffixes(codes: NDArray[Any]) -> list[Numbers]:
     """For each column, and past the last: a number for a row's values from there on."""
     found = [np.zeros(len(codes), np.int64)]
     for column in codes.T[::-1]:
-        found.append(_combined(found[-1], column))
+        found.append(_combined(found[-1], column).of)
     return found[::-1]
 
 
-def _combined(key: Numbers, codes: NDArray[Any]) -> Numbers:
+def _combined(key: Numbers, codes: NDArray[Any]) -> Partition:
     """A number for each distinct pair, counting from 0."""
     size = int(codes.max()) + 1
-    return ranked(key * size + codes, (int(key.max()) + 1) * size).of
+    return ranked(key * size + codes, (int(key.max()) + 1) * size)
