@@ -219,7 +219,7 @@ def test_each_type_tells_two_values_apart(database, type, low, high):
         FROM generate_series(1, 30) AS i,
             LATERAL (VALUES (({low})::{bare}, false), (({high})::{bare}, true)) AS v (x, y)""")
     model = roughsql.mine("typed", "y", db=database.db)
-    assert [(rule.covered, rule.correct) for rule in model.rules[:2]] == [(30, 30)] * 2
+    assert [(rule.covered, rule.correct) for rule in model.rules] == [(30, 30)] * 2
     predicted = model.predict("typed", db=database.db)
     assert predicted["prediction"] == predicted["y"]
     assert database.query(f"SELECT bool_and(y = prediction) FROM ({model.to_sql()}) t") == [(True,)]

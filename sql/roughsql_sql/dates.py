@@ -138,16 +138,21 @@ def shapes(
 
     No value leaves the engine in this way.
     """
-    words = "|".join(f"{month[:3].lower()}[a-z]*" for month in MONTHS)
-    dated = string(f"^([-+9 ,.:/tz]|utc|[ap]m|{words})*9([-+9 ,.:/tz]|utc|[ap]m)*$")
     texts = (exp.Trim(this=exact_text(dialect, column(name))) for name in names)
     head = select([named(text, f"t{index}") for index, text in enumerate(texts)], rows)
     cells = melt(dialect, head.limit(first, copy=False), [ref(x) for x in head.named_selects], [])
     text = ref("v")
     shape = call("TRANSLATE", text, string("012345678"), string("9" * 9))
     present = exp.Not(this=exp.In(this=exp.Lower(this=text), expressions=[*map(string, missing)]))
-    fits = exp.RegexpLike(this=exp.Lower(this=shape), expression=dated)
-    return select([ref("a"), case([(fits, shape)], string("x"))], cells, present, group=2)
+    shown = case([(is_dated(shape), shape)], string("x"))
+    return select([ref("a"), shown], cells, present, group=2)
+
+
+def is_dated(shape: exp.Expr) -> exp.Expr:
+    """Whether a text, with 9 for each digit, holds nothing but what dates are made of."""
+    words = "|".join(f"{month[:3].lower()}[a-z]*" for month in MONTHS)
+    dated = string(f"^([-+9 ,.:/tz]|utc|[ap]m|{words})*9([-+9 ,.:/tz]|utc|[ap]m)*$")
+    return exp.RegexpLike(this=exp.Lower(this=shape), expression=dated)
 
 
 def _counted_part(dialect: str, time: exp.Expr, name: str) -> exp.Expr:

@@ -7,7 +7,18 @@ from sqlglot import exp
 from roughsql_sql.features import trimmed
 from roughsql_sql.forms import melt
 from roughsql_sql.names import SQL_TYPES, cast, column, named, number, ref, string
-from roughsql_sql.nodes import all_of, call, case, is_null, ordering, select, total, window
+from roughsql_sql.nodes import (
+    all_of,
+    call,
+    case,
+    is_null,
+    not_null,
+    ordering,
+    row_count,
+    select,
+    total,
+    window,
+)
 
 BLANKS = " \t\xa0"
 # Starts a shape that is a word itself. Any other text that is no number or date has OTHER.
@@ -29,14 +40,17 @@ _COMMON = {
 }
 
 
-def values(rows: exp.Expr, names: Sequence[str], repeating: bool) -> exp.Select:
+def values(
+    rows: exp.Expr, names: Sequence[str], repeating: bool, weight: exp.Expr | None = None
+) -> exp.Select:
     """The columns' texts `v`, each with its column's index `a` and its rows `n`."""
     texts = [cast(column(name), "text") for name in names]
+    kept = [named(weight or number(1), "w")]
     if len(texts) == 1:
-        melted = select([named(number(0), "a"), named(texts[0], "v")], rows)
+        melted = select([named(number(0), "a"), named(texts[0], "v"), *kept], rows)
     else:
-        melted = melt("duckdb", rows, texts, [])
-    count = exp.Count(this=exp.Star()) if repeating else number(1)
+        melted = melt("duckdb", rows, texts, kept)
+    count = row_count(weighted=weight is not None) if repeating else ref("w")
     return select([ref("a"), ref("v"), named(count, "n")], melted, group=2 * repeating)
 
 
@@ -80,12 +94,15 @@ def _shape(text: exp.Expr, words: Sequence[str]) -> exp.Expr:
     return case([(listed, word), *common, (is_numeral, spelt)], string(OTHER))
 
 
-def failures(rows: exp.Expr, text: exp.Expr, attempts: Sequence[exp.Expr]) -> exp.Select:
+def failures(
+    rows: exp.Expr, text: exp.Expr, attempts: Sequence[exp.Expr], weight: exp.Expr | None
+) -> exp.Select:
     """For each attempt to convert a text: the rows in which it fails, and one such text."""
     columns = []
     for attempt in attempts:
         failed = case([(is_null(call("TRY", attempt)), text)])
-        columns += [exp.Count(this=failed), exp.Min(this=failed)]
+        count = total(case([(not_null(failed), weight)])) if weight else exp.Count(this=failed)
+        columns += [count, exp.Min(this=failed)]
     return select(columns, rows)
 
 

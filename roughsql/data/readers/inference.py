@@ -72,6 +72,8 @@ class Inference:
     table: exp.Expr
     rows: int
     commas: bool = True
+    # How many rows each of the table's stands for.
+    weight: exp.Expr | None = None
     doubts: dict[str, str] = field(default_factory=dict)
     remarks: dict[str, str] = field(default_factory=dict)
     # The decimal marks and the orders of dates that some column leaves no doubt about.
@@ -100,7 +102,8 @@ class Inference:
         return columns
 
     def of_texts(self, names: Sequence[str], kinds: dict[str, str]) -> dict[str, Column]:
-        shapes = find_shapes(self.engine, self.table, self.rows, names, self.job.options.null)
+        nulls = self.job.options.null
+        shapes = find_shapes(self.engine, self.table, self.rows, names, nulls, self.weight)
         surveys = [self._survey(name, shapes[name], kinds.get(name)) for name in names]
         for survey in surveys:
             if len(survey.best) == 1 and not survey.best[0].failures:
@@ -153,7 +156,7 @@ class Inference:
     def _tried(self, survey: Survey, ways: Sequence[Reading]) -> list[Reading]:
         text = column_value(Column(survey.name, "text", cleaning=survey.tidy), "duckdb")
         attempts = [column_value(survey.column(each), "duckdb") for each in ways]
-        [found] = self.engine.run(texts.failures(self.table, text, attempts))
+        [found] = self.engine.run(texts.failures(self.table, text, attempts, self.weight))
         return [
             changed(way, failures=failures, example=example or "")
             for way, failures, example in zip(ways, found[::2], found[1::2], strict=True)

@@ -52,18 +52,28 @@ class Reading:
 
 
 def find_shapes(
-    engine: Engine, table: exp.Expr, rows: int, names: Sequence[str], nulls: Sequence[str]
+    engine: Engine,
+    table: exp.Expr,
+    rows: int,
+    names: Sequence[str],
+    nulls: Sequence[str],
+    weight: exp.Expr | None,
 ) -> dict[str, list[Shape]]:
     """Each column's shapes, the commonest first."""
-    words = [*MISSING, *NOT_FINITE, *TRUTHS, *(each.lower() for each in nulls)]
     found: dict[str, list[Shape]] = {name: [] for name in names}
     for batch in batches(names, rows):
         repeating = rows <= _TALL or _repeats(engine, table, batch[0])
-        for index, *facts in engine.run(texts.shapes(texts.values(table, batch, repeating), words)):
+        values = texts.values(table, batch, repeating, weight)
+        for index, *facts in engine.run(texts.shapes(values, words(nulls))):
             found[batch[index]].append(Shape(*facts))
     for shapes in found.values():
         shapes.sort(key=lambda shape: (-shape.rows, shape.low))
     return found
+
+
+def words(nulls: Sequence[str]) -> list[str]:
+    """The texts that matter as they are, and not by their shape. In lower case."""
+    return [*MISSING, *NOT_FINITE, *TRUTHS, *(each.lower() for each in nulls)]
 
 
 def batches(names: Sequence[str], rows: int) -> list[Sequence[str]]:

@@ -1,25 +1,31 @@
 """Sources that declare their types. Only dates that are kept as text are read anew."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
 from roughsql.data.readers import dates
 from roughsql.data.readers.inference import KINDS, Inference, asked_kinds, with_nulls
 from roughsql.data.readers.job import Job
-from roughsql.data.readers.shapes import MISSING
+from roughsql.data.readers.shapes import MISSING, words
 from roughsql.data.source import Source
+from roughsql.engines.base import temporary_name
 from roughsql.engines.duck import DuckDB
 from roughsql.model.feature import TIMES, Column
 from roughsql.options.engine import EngineOptions
 from roughsql_sql import dates as dates_sql
-from roughsql_sql import names, nodes, texts
+from roughsql_sql import names, texts
+from roughsql_sql.spellings import spellings
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _PEEKED_ROWS = 100
-# A server's columns are judged by this many of their rows. A later stray fails its cast there.
-_FETCHED_ROWS = 20_000
 
 
 def refine(job: Job, source: Source) -> Source:
@@ -79,7 +85,27 @@ def _infer(
         [(rows,)] = engine.run(texts.count_where(table))
         inference = Inference(job, engine, table, rows)
         return inference.of_texts(chosen, kinds), inference.doubts
-    query = nodes.select(map(names.column, chosen), table).limit(_FETCHED_ROWS)
+    # Only groups leave a server, and they are judged here as its rows would be.
+    declared = {x.name for x in source.columns if KINDS.get(x.type) == kinds.get(x.name, "date")}
+    declared -= {each.name for each in source.columns if each.type == "text"}
+    sought = {name: kinds.get(name, "date") for name in chosen if name not in declared}
+    if not sought:
+        return {}, {}
+    query = spellings(engine.dialect, table, sought, words(job.options.null))
+    weight = temporary_name()
+    groups = _in_columns(engine.run(query), list(sought), weight)
     with closing(DuckDB(EngineOptions())) as local:
-        inference = Inference(job, local, local.upload(engine.stream(query).read_all()), 0)
-        return inference.of_texts(chosen, kinds), inference.doubts
+        inference = Inference(job, local, local.upload(groups), len(groups))
+        inference.weight = names.column(weight)
+        return inference.of_texts(list(sought), kinds), inference.doubts
+
+
+def _in_columns(groups: Sequence[tuple[Any, ...]], columns: list[str], weight: str) -> pa.Table:
+    """A row for each group, with its text in its own column and NULL in the others."""
+    import pyarrow as pa
+
+    spread = {
+        name: pa.array([text if index == own else None for index, text, _ in groups], pa.string())
+        for own, name in enumerate(columns)
+    }
+    return pa.table({**spread, weight: pa.array([rows for *_, rows in groups], pa.int64())})
