@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roughsql.miners.search.distill import beats, distill, beyond_teaching
+from roughsql.miners.search.distill import beats, beyond_teaching, distill
 from roughsql.miners.search.fit import fit, without_flukes
 from roughsql.miners.search.prices import (
     error_weight,
