@@ -22,7 +22,8 @@ def note_left_out(left_out: dict[str, str]) -> None:
     for reason in dict.fromkeys(left_out.values()):
         names = [name for name, why in left_out.items() if why == reason]
         more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-        note(f"Left out {', '.join(names[:_NAMED])}{more}: {reason}.")
+        said = reason.replace("it ", "each ", 1) if names[1:] and reason[:3] == "it " else reason
+        note(f"Left out {', '.join(names[:_NAMED])}{more}: {said}.")
 
 
 def warn(text: str) -> None:

@@ -83,7 +83,7 @@ def test_a_full_disk(folder, arguments, copies):
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300)),
         )
     assert ran.returncode == 2 and "Make room" in ran.stderr and "Traceback" not in ran.stderr
-    assert contents(folder) == before
+    assert "File too large. " in ran.stderr and contents(folder) == before
 
 
 @pytest.mark.parametrize(

@@ -145,7 +145,8 @@ def _cleaning_words(column: Column) -> Iterator[str]:
 
 def _remark(column: dict[str, Any]) -> str:
     tested = f"rules may test {', '.join(column['features'])}" if column["role"] == "date" else None
-    return "; ".join(filter(None, [column["reason"], column["cleaning"], tested]))
+    cleaning = None if column["role"] == "unclear" else column["cleaning"]
+    return "; ".join(filter(None, [column["reason"], cleaning, tested]))
 
 
 def _shown(cell: str | None) -> str:

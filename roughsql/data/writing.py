@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from roughsql.engines.base import Engine
 from roughsql.engines.duck import DuckDB
-from roughsql.errors import EngineError, RoughsqlError
+from roughsql.errors import RoughsqlError
 from roughsql.files import PathLike, replacing
 from roughsql.options.engine import EngineOptions
 from roughsql_sql import nodes
@@ -42,16 +42,8 @@ def write_rows(
 ) -> None:
     options = file_options(path)
     with replacing(path, inputs) as scratch:
-        try:
-            if isinstance(engine, DuckDB):
-                engine.copy(query, scratch, options)
-                return
-            with closing(DuckDB(EngineOptions())) as local:
-                local.copy(nodes.everything(local.upload(engine.stream(query))), scratch, options)
-        except EngineError as error:
-            if scratch.name not in str(error):
-                raise
-            reason = str(error).rpartition('": ')[2]
-            raise RoughsqlError(
-                f"Could not write {path}: {reason} Make room there, or choose another place."
-            ) from error
+        if isinstance(engine, DuckDB):
+            engine.copy(query, scratch, options)
+            return
+        with closing(DuckDB(EngineOptions())) as local:
+            local.copy(nodes.everything(local.upload(engine.stream(query))), scratch, options)

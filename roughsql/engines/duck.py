@@ -169,7 +169,15 @@ class DuckDB:
         return names.table(name)
 
     def copy(self, query: exp.Query, path: Path, options: Mapping[str, Any]) -> None:
-        self.execute(files.copy_to(query, str(path), {**options, "use_tmp_file": False}))
+        """A failure to write is an OSError, as it is for any other file."""
+        try:
+            self.execute(files.copy_to(query, str(path), {**options, "use_tmp_file": False}))
+        except EngineError as error:
+            if path.name not in str(error):
+                raise
+            # The system's words follow the path, and may be wrapped in JSON.
+            reason = str(error).rpartition('": ')[2].partition('"')[0].rstrip(".")
+            raise OSError(0, reason, path) from error
 
     def execute(self, statement: exp.Expr) -> None:
         with self._running(statement) as sql:

@@ -98,11 +98,9 @@ def _keep(job: Job, query: exp.Select, columns: Sequence[str], large: bool) -> R
         height = min(122_880, max(2048, _GROUP_CELLS // len(columns)))
         try:
             job.duckdb.copy(query, path, _PARQUET | {"row_group_size": height})
-        except EngineError as error:
+        except EngineError:
             path.unlink(missing_ok=True)
-            if path.name not in str(error):
-                raise
-            raise OSError(0, str(error).rpartition('": ')[2].rstrip("."), path) from error
+            raise
         options = {"can_have_nan": True, "hive_partitioning": False}
         node, key = sql.scan("parquet", [sql.pattern(str(path))], options), "file_row_number"
     else:
