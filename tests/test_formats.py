@@ -147,6 +147,7 @@ def test_a_name_is_matched_in_any_case_and_composition(tmp_path, name):
     assert model.evaluate(second).accuracy == 1
     assert model.predict(second).column_names[0] == name
     assert roughsql.mine(second, "y", columns="grösse").rules[0].confidence == 1
+    assert read(second, type="grösse=text")[1][0][0] == "0"
 
 
 def test_json_keys_and_types_may_change_late(tmp_path):

@@ -13,6 +13,7 @@ from roughsql.data.expressions import column_value, is_number
 from roughsql.data.readers import dates, numbers, remarks
 from roughsql.data.readers.job import Job
 from roughsql.data.readers.shapes import MISSING, TRUTHS, Reading, Shape, batches, find_shapes
+from roughsql.data.source import folded
 from roughsql.engines.base import Engine
 from roughsql.errors import RoughsqlError, suggest
 from roughsql.model.feature import NUMBERS, TIMES, Cleaning, Column
@@ -194,8 +195,8 @@ class Inference:
         by_convention = {each.convention: each for each in reversed(best)}
         if len(by_convention) == 1:
             return best[0]
-        name = survey.name.casefold()
-        earlier = next((x for x in self.job.expected if x.name.casefold() == name), None)
+        name = folded(survey.name)
+        earlier = next((x for x in self.job.expected if folded(x.name) == name), None)
         for each in best:
             if earlier and earlier.cleaning and _agree(each, earlier):
                 return each
@@ -317,16 +318,16 @@ def _flag(name: str, kind: str) -> str:
 
 def asked_kinds(job: Job, columns: Sequence[Column], expected: bool = True) -> dict[str, str]:
     """The kind that --type, or else a model, asks of each column."""
-    names = {each.name.casefold(): each.name for each in columns}
+    names = {folded(each.name): each.name for each in columns}
     for name in job.given.type:
-        if name.casefold() not in names:
+        if folded(name) not in names:
             known = suggest(name, names.values())
             raise RoughsqlError(f"{job.name} has no column {name!r} for --type. {known}")
     asked = [(each.name, KINDS.get(each.type)) for each in job.expected if expected]
     return {
-        names[name.casefold()]: kind
+        names[folded(name)]: kind
         for name, kind in [*asked, *job.options.type.items()]
-        if kind and name.casefold() in names
+        if kind and folded(name) in names
     }
 
 
