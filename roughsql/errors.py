@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 _LISTED = 8
 _SECRET = re.compile(
-    r"(://[^\s:/@]*:)\S*(?=@)|\b((?:password|pwd|token)=)(?:'[^']*'|[^\s;&]+)", re.I
+    r"(://[^\s:/@]*:|\w\w:(?!//))\S*(?=@)|\b((?:password|pwd|token)=)(?:'[^']*'|[^\s;&]+)", re.I
 )
 
 

@@ -274,7 +274,12 @@ def test_each_mistake_in_an_address_gets_one_error(postgres, reader, cli):
         one_error(mine(with_login(url, role, unescaped)), "percent-encode")
     one_error(mine(url.replace("postgresql", "mysql")), "mysql://")
     one_error(mine(f" {url}"), "***")
-    one_error(mine("password=hunter2 nonsense"), "***")
+    one_error(mine(url.replace("://", ":/")), "***")
+    one_error(mine(url.partition("://")[2]), "***")
+    one_error(mine("nonsense password=hunter2"), "***")
+    at = urlsplit(url)
+    keywords = f"password=hunter3 user={role} host={at.hostname} port={at.port or 5432}"
+    one_error(mine(keywords), "password authentication failed")
     one_error(cli("mine", url, "--target", "left"), "***")
     one_error(cli("inspect", "orders", "--db", url, "--memory-limit", "lots"), "such as 2GB")
     one_error(mine(url, "absent"), "no table or view 'absent'")

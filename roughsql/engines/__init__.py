@@ -14,7 +14,9 @@ from roughsql.errors import RoughsqlError
 from roughsql.options.engine import EngineOptions
 
 _ADDRESSES = {
-    "postgres": re.compile(r"postgres(ql)?(\+\w+)?://|\s*(host|dbname|service|user)\s*="),
+    "postgres": re.compile(
+        r"postgres(ql)?(\+\w+)?://|\s*(host|hostaddr|port|dbname|service|user|password|sslmode)\s*="
+    ),
     "spark": re.compile(r"sc://|spark:"),
 }
 _CLASSES = {("psycopg", "Connection"): "postgres", ("pyspark", "SparkSession"): "spark"}
