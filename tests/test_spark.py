@@ -67,6 +67,27 @@ def test_a_folder_is_listed_once(spark, tmp_path, monkeypatch):
         model.predict(folder, db=spark.db, out=late)
 
 
+def test_rows_leave_in_pages_and_in_order(spark, tmp_path, monkeypatch):
+    from roughsql.engines.spark import Spark, paging
+
+    monkeypatch.setattr(paging, "_PAGE_CELLS", 5 * 400)
+    sizes, in_arrow = [], Spark._in_arrow
+
+    def watched(engine, frame):
+        table = in_arrow(engine, frame)
+        sizes.append(len(table))
+        return table
+
+    monkeypatch.setattr(Spark, "_in_arrow", watched)
+    stored = spark.db.sparkContext._jsc.getPersistentRDDs
+    before = stored().size()
+    source = "SELECT id AS `a.b`, IF(id % 2 = 0, 'a', 'b') AS x FROM range(0, 1000, 1, 2)"
+    roughsql.mine(SIMPLE, "y").predict(source, db=spark.db, out=tmp_path / "out.parquet")
+    written = pq.read_table(tmp_path / "out.parquet").to_pydict()
+    assert written["a.b"] == list(range(1000)) and written["prediction"] == [True, False] * 500
+    assert max(sizes) <= 400 and sum(sizes) == 1000 and stored().size() == before
+
+
 def test_a_query_with_repeated_rows_a_collation_and_a_map(spark):
     source = """SELECT IF(id % 2 = 0, 'a', 'A') COLLATE UTF8_LCASE AS `${x}`, id % 2 = 0 AS y,
         map('k', 1) AS extra FROM range(4000)"""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
@@ -24,6 +25,7 @@ from roughsql.engines.base import (
     temporary_name,
 )
 from roughsql.engines.spark import session
+from roughsql.engines.spark.paging import Pages
 from roughsql.errors import EngineError, RoughsqlError, suggest
 from roughsql.model.feature import Column, Type
 from roughsql.notes import note
@@ -61,6 +63,7 @@ class Spark:
         self._show_sql = options.show_sql
         self._views: list[str] = []
         self._checkpoints: dict[str, DataFrame] = {}
+        self._paged: list[Pages] = []
         with ExitStack() as stack:
             self.session = stack.enter_context(session.opened(options))
             stack.enter_context(session.configured(self.session, _SETTINGS))
@@ -75,7 +78,16 @@ class Spark:
         return [column.to_numpy().copy() for column in self._fetch(query).columns]
 
     def stream(self, query: exp.Query) -> pa.RecordBatchReader:
-        return self._fetch(query).to_reader()
+        with self._running(query) as frame:
+            self._paged.append(pages := Pages(frame))
+            tables = map(self._in_arrow, pages.split())
+        first = next(tables)
+        batches = (batch for each in chain([first], tables) for batch in each.to_batches())
+        return pa.RecordBatchReader.from_batches(first.schema, batches)
+
+    def _in_arrow(self, frame: DataFrame) -> pa.Table:
+        with session.cancelling(self.session):
+            return frame.toArrow()
 
     def _fetch(self, query: exp.Expr) -> pa.Table:
         with self._running(query) as frame:
@@ -203,7 +215,9 @@ class Spark:
         self._exit.close()
 
     def _release(self) -> None:
-        with suppress(RoughsqlError):  # a lost session has left nothing
+        with suppress(RoughsqlError), session.translated():  # a lost session has left nothing
+            for pages in self._paged:
+                pages.close()
             for name in self._views[::-1]:
                 self.drop(names.table(name))
 
