@@ -9,6 +9,7 @@ from decimal import Decimal
 
 import brute_rough as rough
 import brute_rules as brute
+import numpy as np
 import pyarrow as pa
 import pytest
 import sqlglot
@@ -227,3 +228,10 @@ def test_a_huge_model_is_no_bare_case(monkeypatch):
     monkeypatch.setattr("roughsql.scoring.assign.MAX_COMPARISONS", 10)
     with pytest.raises(roughsql.RoughsqlError, match="--format sql joins lookup tables"):
         mined("peel", 5)[1].render("case")
+
+
+def test_a_vote_of_many_rules_keeps_within_the_memory_limit():
+    flags = np.random.default_rng(0).integers(0, 2, (31, 50_000)).astype(bool)
+    table = pa.table({f"c{place}": each for place, each in enumerate(flags)})
+    model = roughsql.mine(table[:2000], "c0", method="lem2")
+    assert model.evaluate(table, memory_limit="150MB", threads=1).to_dict()["rows"] == 50_000

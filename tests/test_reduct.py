@@ -177,3 +177,13 @@ def test_every_format_and_empty_subsamples():
 def test_mistakes(cli, arguments, message):
     ran = cli("reduct", PNEUMONIA, "--target", "diagnosis", *arguments)
     assert ran.code == 2 and message in ran.err
+
+
+def test_value_reduction_starts_from_the_reduct_that_the_command_gives(monkeypatch):
+    monkeypatch.setattr("roughsql.data.universe.FEW", 60)  # so that a sample steers
+    for seed in range(6):
+        codes = np.random.default_rng(seed).integers(0, 3, (15, 80))
+        table = pa.table({f"c{place}": each.astype(str) for place, each in enumerate(codes)})
+        rules = roughsql.mine(table, "c0", method="reduct").to_dict()["rules"]
+        tested = {each["column"] for rule in rules for each in rule["conditions"]}
+        assert tested == set(roughsql.reduct(table, "c0").reducts[0])

@@ -14,7 +14,7 @@ from roughsql.errors import RoughsqlError
 from roughsql.export.measures import Subject
 from roughsql.export.reducts import Reduct, Reducts
 from roughsql.files import PathLike
-from roughsql.notes import note_left_out, progress, warn
+from roughsql.notes import count_of, note_left_out, progress, warn
 from roughsql.options import Options, commands
 from roughsql.options.rough import ReductOptions, RoughOptions
 from roughsql.rough.approximations import quality
@@ -111,7 +111,7 @@ def _search(judge: Judge, forced: list[int], asked: ReductOptions) -> Listing:
 
 def _warn_if_stopped(listing: Listing, asked: ReductOptions) -> None:
     if listing.stopped == "limit":
-        warn(f"There are more than {asked.limit:,} reducts. Raise --limit to see others.")
+        warn(f"There are more than {count_of(asked.limit, 'reduct')}. Raise --limit to see others.")
     elif listing.stopped:
         doubt = "there may be more reducts" if asked.all else "a shorter reduct may exist"
         warn(

@@ -42,15 +42,12 @@ _UNCUT = "no cut was found, and --discretize chooses another method"
 class Drafting:
     """A coded table, and how rules are made on it. With a focus, its decisions are no and yes."""
 
-    def __init__(
-        self, table: DecisionTable, policy: Policy, options: Options, keep: bool = False
-    ) -> None:
-        """`keep` stores the coded rows, for a miner that reads them more than once."""
+    def __init__(self, table: DecisionTable, policy: Policy, options: Options) -> None:
         self._table = table
         self.focused = policy.focus is not None
         if policy.focus is not None:
             table = table.one_against_rest(policy.focus)
-        self.coded = coded_table(table, options, keep)
+        self.coded = coded_table(table, options, keep=False)
         self.counts = np.array(table.counts, np.int64)
         self.beta = options[RoughOptions].beta
         self.limits = options[MiningOptions]

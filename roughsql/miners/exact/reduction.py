@@ -43,7 +43,7 @@ class Alike(NamedTuple):
 
 @in_bulk()
 def mine_reduct(table: DecisionTable, policy: Policy, options: Options) -> Found:
-    draft = Drafting(table, policy, options, keep=True)
+    draft = Drafting(table, policy, options)
     reduct = sorted(one_reduct(draft.coded.universe, options))
     progress.step("Reducing values", 0.5, 0.5)
     codes, counts = draft.classes(reduct, MAX_CLASSES)
