@@ -154,3 +154,35 @@ def test_whole_numbers_that_differ_in_a_sample_are_a_key_only_with_one_for_each_
     sampled = Profile(present=1000, nulls=0, distinct=1000, low=0, high=highest)
     feature = Feature(Column("cents", "integer"), ordered=True)
     assert objection(feature, sampled, range(8_000_000, 10_000_001)) == reason
+
+
+def rare_segment(seed, inside):
+    """2% positives in a million rows, and a segment that is 60% positive."""
+    random, rows = np.random.default_rng(seed), 1_000_000
+    numbers = {name: random.random(rows) * 100 for name in "abcdef"}
+    positive = random.random(rows) < np.where(inside(**numbers), 0.6, 0.02)
+    return pa.table({**numbers, "y": positive})
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_segment_in_mid_range_is_found_with_its_true_thresholds(seed):
+    table = rare_segment(
+        seed, lambda a, b, c, **_: (abs(a - 46) < 5) & (abs(b - 60) < 5) & (abs(c - 28) < 5)
+    )
+    segment, _ = roughsql.mine(table, target="y").to_dict()["rules"]
+    found = sorted((each["column"], each["value"]) for each in segment["conditions"])
+    assert [column for column, _ in found] == list("aabbcc")
+    assert [value for _, value in found] == pytest.approx([41, 51, 55, 65, 23, 33], abs=0.2)
+
+
+@pytest.mark.parametrize("rows", [1000, 100_000])
+@pytest.mark.parametrize("share", [0.13, 0.16, 0.19])
+def test_a_segment_below_the_least_support_is_widened_rather_than_lost(rows, share):
+    random = np.random.default_rng(0)
+    a, b = random.random((2, rows))
+    table = pa.table({"a": a, "b": b, "y": ((a > 0.8) & (b > 0.4)) ^ (random.random(rows) < 0.05)})
+    least = int(share * rows)
+    model = roughsql.mine(table, target="y", for_=True, min_support=least, holdout=0)
+    first = model.to_dict()["rules"][0]
+    assert least <= first["covered"] < 1.2 * least
+    assert first["lift"] > 3

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from roughsql_sql.forms import melt
 from roughsql_sql.names import named, number, ref
-from roughsql_sql.nodes import all_of, case, not_null, row_count, select
+from roughsql_sql.nodes import all_of, any_of, case, everything, not_null, row_count, select
 from roughsql_sql.scoring import first_match
 
 
@@ -31,7 +31,8 @@ def contested_values(
     dialect: str, ranked: exp.Expr, values: Sequence[exp.Expr], rules: Sequence[int]
 ) -> exp.Select:
     """Rows by threshold, value, decision, and the rule that decides if the threshold's does not."""
-    long = melt(dialect, ranked, values, [ref("winner"), ref("runner_up"), ref("y"), ref("w")])
+    contested = everything(ranked, any_of([not_null(value) for value in values]))
+    long = melt(dialect, contested, values, [ref("winner"), ref("runner_up"), ref("y"), ref("w")])
     own = case(
         ((number(index), number(rule)) for index, rule in enumerate(rules)), None, of=ref("a")
     )

@@ -26,8 +26,9 @@ def mine_list(table: DecisionTable, policy: Policy, options: Options) -> Found:
     progress.step("Searching for rules", 0.5, 0.5)
     books, left_out = codebooks(sample)
     classes = count_classes(sample, books)
-    tests = search(classes, _limits(options[MiningOptions], policy))
-    conditions = refine(sample, books, classes, tests)
+    limits = _limits(options[MiningOptions], policy)
+    tests = search(classes, limits)
+    conditions = refine(sample, books, classes, tests, limits)
     for calendar in table.candidates.calendars.values():
         conditions = calendar.widened(conditions)
     parts = {"leaks": find_leaks(sample, books, classes)}

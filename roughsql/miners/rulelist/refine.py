@@ -1,6 +1,5 @@
 """Moving each threshold from its bin's edge to the best place among the raw values."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,9 +12,10 @@ from roughsql.data.expressions import Scope
 from roughsql.data.sample import Sample, by_family
 from roughsql.miners.rulelist.codebooks import Codebook
 from roughsql.miners.rulelist.rounding import threshold_between
-from roughsql.miners.search import Classes, Test, probabilities
+from roughsql.miners.search import Classes, Limits, Test, probabilities
 from roughsql.model.condition import Condition, on
 from roughsql.model.values import plain
+from roughsql_sql import forms, histograms, names
 from roughsql_sql import thresholds as sql
 
 # In a larger sample, only the values within two bins of a threshold are counted.
@@ -23,6 +23,9 @@ _WHOLE_UP_TO = 4_000
 # A rounder threshold may move this share of the sample, if it loses this little log likelihood.
 _SLACK_SHARE = 0.0005
 _SLACK_NATS = 6.0
+# With fewer sampled rows than this near it, a threshold is placed on up to 100 times as many.
+_THIN_ROWS, _CLOSER = 200, 100
+_WORTH_A_SCAN = 2.0
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,30 @@ class Threshold:
         return self.book.values[index] if 0 <= index < len(self.book.values) else None
 
 
+@dataclass(frozen=True)
+class Evidence:
+    """Rows that place thresholds. One of class c stands for `scale[c]` rows of the table."""
+
+    rows: exp.Expr
+    scale: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Stakes:
+    """For each contested value, rising, what changes if the threshold's rule has its rows."""
+
+    values: list[Any]
+    rows: NDArray[np.float64]  # counted rows
+    gain: NDArray[np.float64]  # their log likelihood
+    moved: NDArray[np.float64]  # by rule: the table rows that it wins or loses
+
+
 def refine(
-    sample: Sample, books: Sequence[Codebook], classes: Classes, rules: Sequence[Sequence[Test]]
+    sample: Sample,
+    books: Sequence[Codebook],
+    classes: Classes,
+    rules: Sequence[Sequence[Test]],
+    limits: Limits,
 ) -> list[tuple[Condition, ...]]:
     """The rules in the user's terms, with round thresholds that suit the raw values best."""
     conditions = [[books[test.attribute].condition(test) for test in rule] for rule in rules]
@@ -49,10 +74,22 @@ def refine(
         for place, test in enumerate(tests)
         if test.op in ("<=", ">")
     ]
-    log_share = np.log(probabilities(_first_match_counts(classes, rules)))
+    counts = _first_match_counts(classes, rules)
+    thin = [each for each in thresholds if _is_thin(each, rules[each.rule], classes)]
+    others = [each for each in thresholds if each not in thin]
+    stakes = list(_stakes(sample, Evidence(sample.rows, classes.scale), others, conditions, counts))
+    if thin:
+        stakes += _stakes(sample, _closer_look(sample), thin, conditions, counts)
+
     slack = int(_SLACK_SHARE * sample.size)
-    for threshold, stakes in list(_stakes(sample, thresholds, conditions, log_share)):
-        conditions[threshold.rule][threshold.place] = _place(threshold, stakes, slack)
+    # A rule that fell below --min-support would be dropped whole.
+    spare = np.full(len(counts), np.inf)
+    if limits.min_support > 1:
+        spare[:-1] = limits.spare_rows(counts[:-1].astype(np.float64), classes.scale)
+    for threshold, at_stake in stakes:
+        condition, moved = _place(threshold, at_stake, slack, spare)
+        conditions[threshold.rule][threshold.place] = condition
+        spare += moved
     return [tuple(rule) for rule in conditions]
 
 
@@ -65,36 +102,70 @@ def _first_match_counts(classes: Classes, rules: Sequence[Sequence[Test]]) -> ND
     return counts
 
 
-# For each value: its rows, and the log likelihood that they gain if the threshold's rule has them.
-Stakes = list[tuple[Any, int, float]]
+def _is_thin(threshold: Threshold, rule: Sequence[Test], classes: Classes) -> bool:
+    """Whether the sample holds few of the rows near a threshold, though the table has many more."""
+    if classes.scale.max() < _WORTH_A_SCAN:
+        return False
+    offset = classes.codes[threshold.test.attribute].astype(np.intp) - threshold.test.codes[0]
+    near = (offset > -2) & (offset <= 2)
+    for test in rule:
+        if test != threshold.test:
+            near &= test.meets(classes.codes[test.attribute])
+    rows = classes.count[near] @ classes.scale[classes.decision[near]]
+    return bool(rows < _THIN_ROWS * classes.scale.max())
+
+
+def _closer_look(sample: Sample) -> Evidence:
+    """The whole table or, of a huge one, as much as keeps the contested values few."""
+    table, scale = sample.table, max(1.0, max(sample.scale) / _CLOSER)
+    rows = table.rows(table.features, key=scale > 1)
+    if scale > 1:
+        drawn = forms.draw(table.engine.dialect, [names.ref("k")], salt=-2)
+        rows = histograms.drawn_below(rows, drawn, round(forms.DRAW_RANGE / scale))
+    return Evidence(rows, np.full(len(table.labels), scale))
 
 
 def _stakes(
     sample: Sample,
+    evidence: Evidence,
     thresholds: Sequence[Threshold],
     conditions: Sequence[Sequence[Condition]],
-    log_share: NDArray[np.float64],
+    counts: NDArray[np.int64],
 ) -> Iterator[tuple[Threshold, Stakes]]:
     table = sample.table
     scope = Scope.of_rows(table.features)
-    ranked = sql.ranked_rows(sample.rows, [scope.all_of(rule) for rule in conditions])
+    ranked = sql.ranked_rows(evidence.rows, [scope.all_of(rule) for rule in conditions])
     class_of = {label: index for index, label in enumerate(table.labels)}
-    shares = log_share.tolist()
+    expected = np.rint(counts * (sample.scale / evidence.scale)).astype(np.int64)
+    log_share = np.log(probabilities(expected))
     for indexes in by_family([each.book.feature for each in thresholds]):
         family = [thresholds[index] for index in indexes]
         values = [_at_stake(each, conditions[each.rule], scope, sample.size) for each in family]
         rules = [each.rule for each in family]
-        found: list[dict[Any, list[Any]]] = [defaultdict(lambda: [0, 0.0]) for _ in family]
+        found: list[list[Any]] = [[] for _ in family]
         counted = table.engine.run(
             sql.contested_values(table.engine.dialect, ranked, values, rules)
         )
         # Sorted, the sums do not depend on the order in which the engine's threads finished.
         for index, value, label, rival, count in sorted(counted):
-            decision, entry = class_of[plain(label)], found[index][value]
-            entry[0] += count
-            entry[1] += count * (shares[rules[index]][decision] - shares[rival][decision])
-        for threshold, stakes in zip(family, found, strict=True):
-            yield threshold, [(value, rows, gain) for value, (rows, gain) in stakes.items()]
+            found[index].append((value, class_of[plain(label)], rival, count))
+        for threshold, cells in zip(family, found, strict=True):
+            yield threshold, _summed(cells, threshold.rule, log_share, evidence.scale)
+
+
+def _summed(
+    cells: Sequence[Any], rule: int, log_share: NDArray[np.float64], scale: NDArray[np.float64]
+) -> Stakes:
+    """From counts by value, decision and rival rule."""
+    places: dict[Any, int] = {}
+    numbered = [(places.setdefault(value, len(places)), *rest) for value, *rest in cells]
+    place, decision, rival, count = np.array(numbered, np.int64).reshape(-1, 4).T
+    gain = count * (log_share[rule, decision] - log_share[rival, decision])
+    moved = np.zeros((len(places), len(log_share)))
+    np.add.at(moved, (place, rival), -count * scale[decision])
+    moved[:, rule] = -moved.sum(axis=1)
+    rows, gains = (np.bincount(place, each).astype(np.float64) for each in (count, gain))
+    return Stakes(list(places), rows, gains, moved)
 
 
 def _at_stake(threshold: Threshold, rule: Sequence[Condition], scope: Scope, size: int) -> exp.Expr:
@@ -107,12 +178,18 @@ def _at_stake(threshold: Threshold, rule: Sequence[Condition], scope: Scope, siz
     return sql.at_stake(threshold.rule, [scope.test(each) for each in tests], threshold.book.value)
 
 
-def _place(threshold: Threshold, stakes: Stakes, slack: int) -> Condition:
-    """The best cut within the two bins that meet at the threshold. Cut i lies before value i."""
-    values = [value for value, _, _ in stakes]
-    wants_low = threshold.test.op == "<="
-    gain = np.cumsum([0.0, *(each if wants_low else -each for _, _, each in stakes)])
-    passed = np.cumsum([0, *(rows for _, rows, _ in stakes)])
+def _place(
+    threshold: Threshold, stakes: Stakes, slack: int, spare: NDArray[np.float64]
+) -> tuple[Condition, NDArray[np.float64]]:
+    """The best cut within the two bins that meet at the threshold. Cut i lies before value i.
+
+    It takes from no rule more than its `spare` rows, and comes with what each rule wins at worst.
+    """
+    values, sign = stakes.values, 1 if threshold.test.op == "<=" else -1
+    passed, gain, moved = (
+        np.insert(each, 0, 0, axis=0).cumsum(axis=0)
+        for each in (stakes.rows, sign * stakes.gain, sign * stakes.moved)
+    )
 
     def cut_at(edge: Any, otherwise: int) -> int:
         return otherwise if edge is None else sum(value < edge for value in values)
@@ -120,14 +197,21 @@ def _place(threshold: Threshold, stakes: Stakes, slack: int) -> Condition:
     now = cut_at(threshold.edge(0), 0)
     first = min(now, cut_at(threshold.edge(-1), 0) + 1)
     last = max(now, cut_at(threshold.edge(1), len(values)) - 1)
-    best = max(range(first, last + 1), key=lambda cut: (round(gain[cut], 9), -abs(cut - now)))
-    near = (gain >= gain[best] - _SLACK_NATS) & (np.abs(passed - passed[best]) <= slack)
+    moved = moved - moved[now]
+    lawful = (moved + spare.clip(0) >= 0).all(axis=1)
+    cuts = (cut for cut in range(first, last + 1) if lawful[cut])
+    best = max(cuts, key=lambda cut: (round(gain[cut], 9), -abs(cut - now)))
+    near = lawful & (gain >= gain[best] - _SLACK_NATS) & (np.abs(passed - passed[best]) <= slack)
     start = stop = best
     while start > first and near[start - 1]:
         start -= 1
     while stop < last and near[stop + 1]:
         stop += 1
+    return _in_gap(threshold, values, start, stop), np.minimum(moved[start], moved[stop])
 
+
+def _in_gap(threshold: Threshold, values: Sequence[Any], start: int, stop: int) -> Condition:
+    """The roundest threshold from one cut to another."""
     # With no contested value on one side, the neighbouring bin's edge bounds the gap.
     low = values[start - 1] if start else threshold.edge(-1)
     high = values[stop] if stop < len(values) else threshold.edge(1 if values else 0)
@@ -135,4 +219,4 @@ def _place(threshold: Threshold, stakes: Stakes, slack: int) -> Condition:
     low, high = profile.low if low is None else low, profile.high if high is None else high
     if not low < high:
         return threshold.book.condition(threshold.test)
-    return threshold_between(feature, low, high, wants_low, threshold.test.or_null)
+    return threshold_between(feature, low, high, threshold.test.op == "<=", threshold.test.or_null)

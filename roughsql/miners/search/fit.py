@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from roughsql.miners.search.optimize import Optimizer, peel, polish
-from roughsql.miners.search.prices import (
-    roughness,
-)
+from roughsql.miners.search.boxes import boxes
+from roughsql.miners.search.optimize import Optimizer, insert, peel, polish
+from roughsql.miners.search.prices import roughness
+from roughsql.miners.search.rows import SAMPLE_ROWS
 from roughsql.miners.search.rules import RuleList, conditions
 from roughsql.miners.search.score import Score
 from roughsql.miners.search.straddle import unpatch
@@ -15,6 +15,8 @@ PRICE_STEP, MAX_STEPS = 1.09, 11
 MIN_ROUGHNESS = 2.0  # worth a fresh start
 FLUKE_NATS = 3.0  # a condition that saves less than this beyond its naming price barely pays
 MAX_FLUKES = 2
+BOX_ROWS = 4 * SAMPLE_ROWS  # of fewer, the beam reads enough
+MAX_BOXES = 4
 
 
 def fit(score: Score) -> tuple[Score, RuleList]:
@@ -24,8 +26,21 @@ def fit(score: Score) -> tuple[Score, RuleList]:
         score = score.repriced(score.prices * factors)
         score.space.work = 0
         rules = Optimizer(score).descend(peel(score))
-    score, rules = unpatch(score, Optimizer(score).explore(rules))
+    score, rules = unpatch(score, with_boxes(score, Optimizer(score).explore(rules)))
     return shorten(score, rules)
+
+
+def with_boxes(score: Score, rules: RuleList) -> RuleList:
+    """Add the small segments that the beam has overlooked among the default rule's many rows."""
+    for _ in range(MAX_BOXES):
+        rest = score.decided(rules)[-1]
+        if np.bitwise_count(rest).sum() < BOX_ROWS:
+            break
+        longer = insert(score, rules, boxes(score.space, rest))
+        if longer == rules:
+            break
+        rules = polish(score, longer)
+    return rules
 
 
 def shorten(score: Score, rules: RuleList) -> tuple[Score, RuleList]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+SURE_DEVIATIONS = 3.0
+
 
 @dataclass(frozen=True)
 class Attribute:
@@ -35,6 +37,16 @@ class Limits:
     min_support: int = 1  # table rows that each rule but the default must decide
     focus: int | None = None  # the decision for which each rule must have a lift above 1
     cost: NDArray[np.float64] | None = None  # cost[actual, predicted]; None is 0/1 loss
+
+    def spare_rows(
+        self, counts: NDArray[np.float64], scale: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
+        """The table rows beyond `min_support` that sampled counts by decision surely stand for."""
+        rows: NDArray[np.float64] = counts @ scale
+        if self.min_support <= 1:
+            return rows - 1
+        deviation: NDArray[np.float64] = np.sqrt(counts @ (scale * (scale - 1)).clip(0))
+        return rows - SURE_DEVIATIONS * deviation - self.min_support
 
 
 @dataclass(frozen=True, order=True)

@@ -122,7 +122,7 @@ class Score:
 
     def allowed(self, counts: Floats) -> NDArray[np.bool_]:
         """Whether a rule other than the default may have these counts."""
-        allowed: NDArray[np.bool_] = counts @ self.scale >= max(self.limits.min_support, 1e-9)
+        allowed: NDArray[np.bool_] = self.limits.spare_rows(counts, self.scale) >= 0
         focus = self.limits.focus
         if focus is not None:
             expected = (counts @ self._ones) * self.totals[focus]
