@@ -95,6 +95,11 @@ def test_a_query_with_repeated_rows_a_collation_and_a_map(spark):
     assert [(r.correct, r.holdout.covered) for r in model.rules] == [(2000, 401)] * 2
 
 
+def test_where_may_be_a_lone_column(spark):
+    name, db = spark.load(SIMPLE)
+    assert len(roughsql.mine(SIMPLE, "y").predict(name, where="y", **db)) == 20
+
+
 def test_a_missing_table_or_path(spark, tmp_path):
     name, db = spark.load(SIMPLE, "invoices")
     with pytest.raises(RoughsqlError, match=f"no table or view 'invoice'. Did you mean '{name}'"):

@@ -14,6 +14,9 @@ def select(
     group: int = 0,
 ) -> exp.Select:
     """SELECT from a table or a query, grouped by the first `group` columns."""
+    # Spark reads `FROM t WHERE (flag)` as an alias for t, with a list of its columns.
+    while isinstance(where, exp.Paren):
+        where = where.this
     positions = [number(position + 1) for position in range(group)]
     return exp.Select(
         expressions=list(columns),
