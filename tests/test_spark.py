@@ -131,8 +131,29 @@ def test_an_interrupt_cancels_the_job(spark, handler):
             roughsql.mine(SLOW, "y", db=spark.db)
     finally:
         signal.signal(signal.SIGINT, before)
-    wait_until(lambda: not tracker.getActiveJobsIds())
+    try:
+        wait_until(lambda: not tracker.getActiveJobsIds())
+    finally:  # or a failure would hold up every later test
+        spark.db.sparkContext.cancelAllJobs()
     assert spark.query("SHOW TABLES") == views
+
+
+def test_an_interrupt_also_cancels_a_job_that_is_still_being_planned(spark):
+    from roughsql.engines.spark.session import cancelling
+
+    context, group = spark.db.sparkContext, "spark.jobGroup.id"
+    context.setLocalProperty(group, "the user's")
+    with pytest.raises(KeyboardInterrupt), cancelling(spark.db):
+        ours = context.getLocalProperty(group)
+        raise KeyboardInterrupt
+    assert context.getLocalProperty(group) == "the user's"
+    # As the JVM's abandoned thread would.
+    context.setLocalProperty(group, ours)
+    try:
+        with pytest.raises(Exception, match="cancelled"):
+            spark.db.range(3).collect()
+    finally:
+        context.setLocalProperty(group, None)
 
 
 def test_a_master_is_started_quietly_and_leaves_nothing(spark, tmp_path):

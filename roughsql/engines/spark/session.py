@@ -22,6 +22,7 @@ from roughsql.options.engine import EngineOptions
 
 FAILURES = (PySparkException, Py4JError, ConnectionError)
 _QUIET = Path(__file__).with_name("log4j2.properties")
+_GROUP = "spark.jobGroup.id"
 _LOST = re.compile(
     r"UNAVAILABLE|RETRIES_EXCEEDED|INVALID_HANDLE|NO_ACTIVE_SESSION|SparkContext.*(shut|stopped)"
     r"|stopped SparkContext"
@@ -41,13 +42,13 @@ def opened(options: EngineOptions) -> Iterator[SparkSession]:
             session = db
         elif db.startswith("sc://"):
             session = _remote(db)
-            stack.callback(_stop, session)
+            stack.callback(_quietly, session.stop)
         elif (session := SparkSession.getActiveSession()) is None:
             master = db if db.startswith("spark://") else db.removeprefix("spark:")
             if master.startswith("local"):
                 stack.enter_context(on_this_machine())
             session = _start(master, options)
-            stack.callback(_stop, session)
+            stack.callback(_quietly, session.stop)
         yield session
 
 
@@ -125,9 +126,10 @@ def _keeping_interrupts() -> Iterator[None]:
             signal.signal(signal.SIGINT, handler)
 
 
-def _stop(session: SparkSession) -> None:
+def _quietly(action: Callable[..., object], *arguments: object) -> None:
+    """Tidy up, unless the session is lost already."""
     with suppress(*FAILURES):
-        session.stop()
+        action(*arguments)
 
 
 @contextmanager
@@ -177,24 +179,24 @@ def configured(session: SparkSession, settings: Mapping[str, str | None]) -> Ite
 def cancelling(session: SparkSession) -> Iterator[None]:
     """Whatever the block has started in Spark is cancelled on Ctrl-C. Errors are translated."""
     tag = temporary_name()
-    cancel: Callable[[str], object]
-    if not _is_remote(session):
-        # A classic session's own tags belong to a JVM thread, which an interrupt abandons.
-        context = session.sparkContext
-        add, cancel, remove = context.addJobTag, context.cancelJobsWithTag, context.removeJobTag
-    else:
-        add, cancel, remove = session.addTag, session.interruptTag, session.removeTag
-    try:
-        with translated():
-            add(tag)
-            yield
-    except KeyboardInterrupt:
-        with suppress(*FAILURES):
-            cancel(tag)
-        raise
-    finally:
-        with suppress(*FAILURES):
-            remove(tag)
+    with ExitStack() as stack, translated():
+        if _is_remote(session):
+            cancel: Callable[[str], object] = session.interruptTag
+            stack.callback(_quietly, session.removeTag, tag)
+            session.addTag(tag)
+        else:
+            # The JVM goes on planning after Ctrl-C, and only a group can refuse jobs yet to come.
+            context: Any = session.sparkContext
+            cancel = context._jsc.sc().cancelJobGroupAndFutureJobs
+            own = context.getLocalProperty(_GROUP)
+            stack.callback(_quietly, context.setLocalProperty, _GROUP, own)
+            context.setLocalProperty(_GROUP, tag)
+        try:
+            with translated():
+                yield
+        except KeyboardInterrupt:
+            _quietly(cancel, tag)
+            raise
 
 
 def checkpoint(frame: DataFrame) -> DataFrame:
