@@ -1,5 +1,7 @@
 """The default miner through the public function: what it finds, and the limits that it keeps."""
 
+from pathlib import Path
+
 import duckdb
 import numpy as np
 import pyarrow as pa
@@ -186,3 +188,29 @@ def test_a_segment_below_the_least_support_is_widened_rather_than_lost(rows, sha
     first = model.to_dict()["rules"][0]
     assert least <= first["covered"] < 1.2 * least
     assert first["lift"] > 3
+
+
+@pytest.mark.parametrize(("name", "target"), [("weather", "play"), ("pneumonia", "diagnosis")])
+def test_a_tiny_clean_table_is_described_exactly_with_a_caution(name, target):
+    path = Path(__file__).parents[1] / "examples" / f"{name}.csv"
+    model = roughsql.mine(path, target=target)
+    assert model.evaluate(path).to_dict()["accuracy"] == 1
+    assert size(model) <= 4
+    assert "chance alone" in str(model)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_small_clean_table_gives_its_exact_rules(seed):
+    a, b, c, d, e = np.floor(np.random.default_rng(seed).random((5, 300)) * 12) / 12
+    truth = (a > 0.85) | ((b > 0.75) & (c > 0.4)) | ((d > 0.7) & (e > 0.65))
+    table = pa.table({"a": a, "b": b, "c": c, "d": d, "e": e, "y": truth})
+    model = roughsql.mine(table, target="y")
+    assert size(model) == 5
+    assert model.evaluate(table).to_dict()["accuracy"] == 1
+
+
+def test_a_rule_that_decides_no_row_shows_no_confidence():
+    table = pa.table({"x": [1, 2, 3, 4], "y": ["a", "a", "a", "b"]})
+    printed = str(roughsql.evaluate(table, target="y", rule="x > 9"))
+    [line] = [each for each in printed.splitlines() if "THEN" in each]
+    assert line.split()[-3:] == ["0", "-", "-"]

@@ -14,6 +14,8 @@ from roughsql.export.words import (
     times,
     value_words,
 )
+from roughsql.miners.search import Limits
+from roughsql.miners.search.flawless import TINY_ROWS
 from roughsql.model.rules import Counts, Rule, RuleSet
 from roughsql.model.values import Value, text_of
 from roughsql.notes import count_of
@@ -86,6 +88,8 @@ def _lines(model: RuleSet, rule: Rule, number: int) -> list[Line]:
 
 
 def _figures(model: RuleSet, rule: Rule, rare: Value | None) -> list[Cell]:
+    if not rule.covered and not rule.fallback and rule.conditions:
+        return ["0", *"-" * (2 + (rare is not None) + bool(model.holdout))]
     shown = rule.decision if rare is None else rare
     basis = model.basis(rule)
     share = model.correct(shown, basis) / sum(basis.values())
@@ -101,6 +105,18 @@ def _held_out(held: Counts | None) -> str:
         return "-"
     low, high = wilson_interval(held.correct, held.covered)
     return f"{percent(held.correct / held.covered, 0)} ({low * 100:.0f}-{high * 100:.0f})"
+
+
+def _size_notes(model: RuleSet) -> Iterator[Paragraph]:
+    if model.method != "list" or model.edited:
+        return
+    if len(model.rules) > 1 and model.rows <= TINY_ROWS:
+        yield Paragraph("On so few rows, chance alone can fit rules this well.", "faint")
+    if len(model.rules) == Limits.max_rules and "max_rules" not in model.options:
+        yield Paragraph(
+            f"The list stops at {Limits.max_rules} rules. A higher --max-rules may do better.",
+            "faint",
+        )
 
 
 def _footnotes(model: RuleSet) -> Iterator[Paragraph]:
@@ -120,6 +136,7 @@ def _footnotes(model: RuleSet) -> Iterator[Paragraph]:
             "Nothing was held out, so these figures may flatter the rules. --folds 5 checks them.",
             "faint",
         )
+    yield from _size_notes(model)
     rare = spotlight(model)
     if model.focus is None and rare is not None and all(r.decision != rare for r in model.rules):
         yield Paragraph(f"--for {text_of(rare)} lists that outcome's segments.", "faint")

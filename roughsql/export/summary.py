@@ -26,7 +26,9 @@ def headline(model: RuleSet) -> Iterator[Paragraph]:
     if where := model.options.get("where"):
         yield Paragraph(f"Only rows where {where}.")
     if len(model.rules) == 1 and model.method == "list":
-        yield Paragraph("No rule tells the classes apart better than chance would.")
+        limited = model.options.keys() & {"max_rules", "max_conditions", "min_support"}
+        within = " within your limits" * bool(limited)
+        yield Paragraph(f"No rule{within} tells the classes apart better than chance would.")
     elif len(model.rules) == 1:
         yield Paragraph("The method finds no rule with a condition here.")
     else:
@@ -34,6 +36,8 @@ def headline(model: RuleSet) -> Iterator[Paragraph]:
             yield from _capture(model, label)
     if model.focus is None:
         yield _accuracy(model)
+    if "cost" in model.options:
+        yield Paragraph("Each rule takes the decision that costs least by --cost.")
     if model.folds:
         yield folds_paragraph(model.folds)
 

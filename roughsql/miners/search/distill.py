@@ -24,9 +24,8 @@ REFUTING_NATS, REFUTING_RATIO = 40.0, 1.2
 
 def beyond_teaching(score: Score, rules: RuleList) -> bool:
     """Whether the rows bear out a list so long, or so nearly exact, that a pupil would lose."""
-    counts = score.counts(rules)
-    errors = counts.sum() - counts.max(axis=1).sum()
-    return len(rules) > MAX_RULES or bool(errors + SPARE_ERRORS <= EXACT_SHARE * counts.sum())
+    nearly_exact = score.errors(rules) + SPARE_ERRORS <= EXACT_SHARE * score.totals.sum()
+    return len(rules) > MAX_RULES or bool(nearly_exact)
 
 
 def beats(teacher: Teacher, score: Score, rules: RuleList) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 
 from roughsql.miners.search.distill import beats, beyond_teaching, distill
 from roughsql.miners.search.fit import fit, without_flukes
+from roughsql.miners.search.flawless import flawless
 from roughsql.miners.search.prices import (
     error_weight,
     naming_prices,
@@ -42,6 +43,8 @@ def _learn(classes: Classes, kept: list[int], score: Score, strict: Score) -> Ru
     proven = strict.evidence(rules) > MIN_EVIDENCE
     if not teachable(classes):
         return rules if proven else ()
+    if exact := flawless(score, rules if proven else ()):
+        return exact
     if proven and beyond_teaching(score, rules):
         return rules
     teacher = Teacher(classes)

@@ -138,6 +138,11 @@ class Score:
     def counts(self, rules: RuleList) -> Floats:
         return self.space.rows.count(self.decided(rules))
 
+    def errors(self, rules: RuleList) -> float:
+        """The rows outside their rule's majority."""
+        counts = self.counts(rules)
+        return float(counts.sum() - counts.max(axis=1).sum())
+
     def insertions(self, rules: RuleList, candidates: list[Rule]) -> tuple[float, Floats]:
         """The list's loss, and its loss with each candidate (rows) at each position (columns).
 

@@ -1,0 +1,45 @@
+"""A short list with no error, for a small table that holds no noise."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from roughsql.miners.search.optimize import Optimizer, peel
+from roughsql.miners.search.rules import RuleList, conditions
+from roughsql.miners.search.score import Score
+
+# So few rows prove next to nothing, so they are described if a list is much shorter than they are.
+TINY_ROWS = 20
+TINY_ROWS_PER_CONDITION = 3
+TINY_PRICE = 0.2  # well below what one error costs
+ROWS_PER_CONDITION = 25
+CLEAN_SHARE = 0.03  # with more errors than this, the table is taken to be noisy
+MAX_DECISIONS = 4
+
+
+def flawless(score: Score, own: RuleList) -> RuleList:
+    """An errorless list that is no worse than the rows' own, or else no rule."""
+    rows = score.totals.sum()
+    if rows <= TINY_ROWS:
+        score = score.repriced(np.full_like(score.prices, TINY_PRICE))
+        most = rows / TINY_ROWS_PER_CONDITION
+    elif own and score.errors(own) <= CLEAN_SHARE * rows and len(score.totals) <= MAX_DECISIONS:
+        # A longer list would only patch the bins that true thresholds fall inside.
+        most = min(rows / ROWS_PER_CONDITION, conditions(own))
+    else:
+        return ()
+    optimizer = Optimizer(score)
+    found = [own, *(optimizer.descend(score.lawful(start)) for start in _starts(score))]
+    fitting = (each for each in found if not score.errors(each) and conditions(each) <= most)
+    best = min(fitting, key=score.loss, default=())
+    return best if score.loss(best) <= score.loss(own) else ()
+
+
+def _starts(score: Score) -> list[RuleList]:
+    """For each decision, rules for it alone: no small edit turns a list inside out."""
+    if score.limits.focus is not None:
+        return [peel(score)]
+    return [
+        peel(Score(score.space, score.scale, replace(score.limits, focus=each), score.prices, 0.0))
+        for each in np.flatnonzero(score.totals).tolist()
+    ]
