@@ -2,13 +2,18 @@
 
 from sqlglot import exp
 
-from roughsql_sql.names import identifier, ref
+from roughsql_sql.names import identifier, named, ref
 from roughsql_sql.nodes import call
 
 
 def row_address() -> exp.Expr:
     """A row's place in a Parquet file, hashed to 64 bits."""
     return call("XXHASH64", ref("file_path", "_metadata"), ref("row_index", "_metadata"))
+
+
+def rising_number(name: str) -> exp.Expr:
+    """A column that counts a partition's rows, from far above those of the one before."""
+    return named(call("MONOTONICALLY_INCREASING_ID"), name)
 
 
 def parquet(path: str) -> exp.Table:

@@ -1,8 +1,9 @@
 """A large result in pages, since pyspark hands over Arrow only a whole frame at a time."""
 
-from pyspark.sql import DataFrame, functions
+from pyspark.sql import DataFrame
 
-from roughsql.engines.base import temporary_name
+from roughsql.engines.base import render, temporary_name
+from roughsql_sql import spark as sql
 
 _PAGE_CELLS = 10_000_000
 
@@ -17,16 +18,16 @@ class Pages:
     def __init__(self, frame: DataFrame) -> None:
         self._rows = max(1, _PAGE_CELLS // len(frame.columns))
         self._place = temporary_name()
-        self._kept = frame.withColumn(self._place, functions.monotonically_increasing_id()).cache()
+        # pyspark's own functions would not know whether this frame's session is a remote one.
+        self._kept = frame.selectExpr("*", render(sql.rising_number(self._place), "spark")).cache()
 
     def split(self) -> list[DataFrame]:
         """At least one page, in the frame's order."""
-        place = functions.col(self._place)
+        place = self._kept[self._place]
         # The numbers leap from one partition to the next, so runs of them are counted first.
-        runs = self._kept.groupBy(functions.floor(place / self._rows))
-        found = runs.agg(functions.min(place), functions.count(place)).collect()
+        runs = self._kept.groupBy(place - place % self._rows).count().collect()
         pages, first, held = [], 0, 0
-        for _, start, rows in sorted(found):
+        for start, rows in sorted(runs):
             if held + rows > self._rows:
                 pages.append(place.between(first, start - 1))
                 first, held = start, 0
