@@ -190,7 +190,8 @@ def test_the_rules_along_a_slanting_boundary_are_no_patches():
 
 
 @pytest.mark.parametrize(
-    ("rows", "width", "decisions"), [(40, 4, 2), (300, 8, 4), (200, 400, 2), (30_000, 8, 2)]
+    ("rows", "width", "decisions"),
+    [(14, 12, 2), (40, 4, 2), (300, 8, 4), (200, 400, 2), (30_000, 8, 2)],
 )
 @pytest.mark.parametrize("seed", range(3))
 def test_noise_gives_no_rule(rows, width, decisions, seed):

@@ -11,6 +11,7 @@ from roughsql.miners.search.score import Score
 # So few rows prove next to nothing, so they are described if a list is much shorter than they are.
 TINY_ROWS = 20
 TINY_ROWS_PER_CONDITION = 3
+TINY_ROWS_PER_ATTRIBUTE = 2  # among more attributes, noise nearly always has such a list
 TINY_PRICE = 0.2  # well below what one error costs
 ROWS_PER_CONDITION = 25
 CLEAN_SHARE = 0.03  # with more errors than this, the table is taken to be noisy
@@ -20,7 +21,7 @@ MAX_DECISIONS = 4
 def flawless(score: Score, own: RuleList) -> RuleList:
     """An errorless list that is no worse than the rows' own, or else no rule."""
     rows = score.totals.sum()
-    if rows <= TINY_ROWS:
+    if TINY_ROWS_PER_ATTRIBUTE * len(score.prices) <= rows <= TINY_ROWS:
         score = score.repriced(np.full_like(score.prices, TINY_PRICE))
         most = rows / TINY_ROWS_PER_CONDITION
     elif own and score.errors(own) <= CLEAN_SHARE * rows and len(score.totals) <= MAX_DECISIONS:
