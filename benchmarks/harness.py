@@ -44,12 +44,13 @@ def compile_bytecode():
         compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
 
 
-def side_by_side(commands, repeats=3):
+def side_by_side(commands, repeats=3, prepare=lambda: None):
     """The median timing of each named command. They take turns, so that drift hits all alike."""
     compile_bytecode()
     runs = {name: [] for name in commands}
     for _ in range(repeats):
         for name, command in commands.items():
+            prepare()
             runs[name].append(run_once(command))
     return {
         name: Timing(

@@ -12,13 +12,14 @@ COPY = "import duckdb, sys; duckdb.read_parquet(sys.argv[1]).write_parquet(sys.a
 
 
 def compare(path, folder):
-    model = folder / "model.json"
+    model, out = folder / "model.json", folder / "out.parquet"
     run_once([*ROUGHSQL, "mine", path, "--target", "class", "--out", model])
     commands = {
-        "roughsql predict": [*ROUGHSQL, "predict", model, path, "--out", folder / "a.parquet"],
-        PEER: [sys.executable, "-c", COPY, path, folder / "b.parquet"],
+        "roughsql predict": [*ROUGHSQL, "predict", model, path, "--out", out],
+        PEER: [sys.executable, "-c", COPY, path, out],
     }
-    report(path.name, side_by_side(commands), PEER)
+    timings = side_by_side(commands, repeats=5, prepare=lambda: out.unlink(missing_ok=True))
+    report(path.name, timings, PEER)
 
 
 if __name__ == "__main__":

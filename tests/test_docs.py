@@ -7,9 +7,9 @@ import pytest
 import typer
 from doc_examples import BLOCK, PAGES, refreshed
 
-from roughsql.cli import app
+from roughsql.cli import application
 
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = typer.main.get_command(application()).commands
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

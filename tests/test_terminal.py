@@ -9,7 +9,7 @@ import typer
 from rich.cells import cell_len
 
 import roughsql
-from roughsql.cli import app
+from roughsql.cli import application
 from roughsql.export.terminal import wrap
 
 pytestmark = pytest.mark.filterwarnings("ignore::roughsql.RoughsqlWarning")
@@ -45,7 +45,7 @@ def test_every_result_fits_the_window_and_keeps_its_figures(results, width):
         assert not Counter(re.findall(r"[\d.]+%", wide)) - Counter(re.findall(r"[\d.]+%", narrow))
 
 
-@pytest.mark.parametrize("name", typer.main.get_command(app).commands)
+@pytest.mark.parametrize("name", typer.main.get_command(application()).commands)
 def test_help_fits_80_columns(cli, name):
     ran = cli(name, "--help")
     assert ran.code == 0 and [line for line in ran.out.splitlines() if len(line) > 80] == []

@@ -1,11 +1,13 @@
 """The command line: thin commands over the public functions."""
 
+import sys
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 import roughsql
-from roughsql.cli import discretize, evaluate, inspect, measure, mine, predict, reduct, show
 from roughsql.cli.help import GroupedCommand
 from roughsql.cli.running import run, tune_process
 
@@ -19,24 +21,21 @@ Examples:
   roughsql mine --help
 """
 
-app = typer.Typer(
-    help=_HELP,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["--help", "-h"]},
-)
-for command in (
-    mine.mine,
-    show.show,
-    predict.predict,
-    evaluate.evaluate,
-    inspect.inspect,
-    measure.measure,
-    reduct.reduct,
-    discretize.discretize,
-):
-    app.command(cls=GroupedCommand)(command)
+_COMMANDS = ("mine", "show", "predict", "evaluate", "inspect", "measure", "reduct", "discretize")
+
+
+def application(commands: Sequence[str] = _COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        help=_HELP,
+        callback=_common,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+    for name in commands:
+        app.command(cls=GroupedCommand)(getattr(import_module(f"{__name__}.{name}"), name))
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -45,7 +44,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _common(
     version: Annotated[
         bool,
@@ -58,6 +56,9 @@ def _common(
 
 
 def invoke(arguments: list[str] | None = None) -> None:
+    # Typer builds every flag of each command that it is given, which takes time.
+    first = (sys.argv[1:] if arguments is None else arguments)[:1]
+    app = application([name for name in first if name in _COMMANDS] or _COMMANDS)
     run(lambda: app(arguments, prog_name="roughsql"))
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlglot import exp
@@ -11,7 +11,7 @@ from roughsql.data.roles import Profile, objection
 from roughsql.data.table import DecisionTable
 from roughsql.model.feature import Feature
 from roughsql.model.values import plain
-from roughsql_sql import forms, histograms, names
+from roughsql_sql import forms, histograms, names, nodes
 from roughsql_sql import rows as sql
 
 _ROWS = 60_000
@@ -63,12 +63,23 @@ def draw_sample(table: DecisionTable, seed: int) -> Sample:
         return Sample(table, engine.materialize(table.rows(table.features)), table.counts)
     quotas = zip(_quotas(table.counts, budget), table.counts, strict=True)
     limits = [round(quota / max(1, count) * forms.DRAW_RANGE) for quota, count in quotas]
-    drawn = forms.draw(engine.dialect, [names.ref("k")], salt=2 * seed + 1)
+    salt = 2 * seed + 1
+    drawn = forms.draw(engine.dialect, [names.ref("k")], salt)
     weight = sql.share_of(drawn, sql.by_class(table.label_literals, limits), table.weighted)
     kept = [*histograms.attributes(range(len(table.features))), names.ref("y"), names.ref("k")]
-    rows = engine.materialize(sql.with_weight(table.rows(table.features, key=True), kept, weight))
+    offered = _thinned(table, salt, max(limits)).rows(table.features, key=True)
+    rows = engine.materialize(sql.with_weight(offered, kept, weight))
     found = {plain(label): count for label, count in engine.run(sql.side_counts(rows, True))}
     return Sample(table, rows, tuple(found.get(label, 0) for label in table.labels))
+
+
+def _thinned(table: DecisionTable, salt: int, limit: int) -> DecisionTable:
+    """The table less rows that no class would draw, whose features DuckDB then never computes."""
+    key = table.source.relation.key
+    if table.weighted or table.engine.dialect != "duckdb" or key is None or key.find(exp.Window):
+        return table
+    likely = histograms.is_below(forms.draw("duckdb", [key], salt), limit)
+    return replace(table, where=nodes.all_of([likely, *filter(None, [table.where])]))
 
 
 def _quotas(counts: Sequence[int], budget: int) -> list[float]:

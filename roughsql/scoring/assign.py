@@ -51,6 +51,11 @@ def assign(
     """Each row's `keep`, with the `added` values of the rule that decides it."""
     if codings := is_long(model) and codings_of(model):
         return _by_joins(model, codings, rows, keep, added)
+    if rows.engine and len(added) > 1:
+        # Its columns are known here, so the rules can be tested once for all outputs.
+        rule = as_case(model, rows.scope, Output(range(len(model.rules)), "integer"))
+        values = {name: _literals(output) for name, output in added.items()}
+        return scoring.with_outputs(rows.source, keep, rule, values)
     columns = {name: as_case(model, rows.scope, output) for name, output in added.items()}
     return scoring.with_columns(rows.source, keep, columns)
 
@@ -84,6 +89,12 @@ def as_case(model: RuleSet, scope: Scope, output: Output) -> exp.Expr:
         chosen = scoring.vote(tests, values, *_ballots(model))
     # Engines read 0.25 as a decimal.
     return names.cast(chosen, "float") if output.type in ("float", "real") else chosen
+
+
+def _literals(output: Output) -> list[exp.Expr]:
+    values = [names.literal(value, output.type) for value in output.values]
+    is_float = output.type in ("float", "real")
+    return [names.cast(value, "float") for value in values] if is_float else values
 
 
 def _ballots(model: RuleSet) -> tuple[list[int], list[int]]:

@@ -5,14 +5,18 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from roughsql_sql.forms import edges_reached, melt, position
-from roughsql_sql.names import Value, attribute, cast, named, number, ref
+from roughsql_sql.names import Value, attribute, cast, literal, named, number, ref
 from roughsql_sql.nodes import case, is_null, not_null, row_count, select, total, window
 
 NULL_CODE = 0
 
 
 def drawn_below(rows: exp.Expr, drawn: exp.Expr, limit: int) -> exp.Select:
-    return select([exp.Star()], rows, exp.LT(this=drawn, expression=number(limit)))
+    return select([exp.Star()], rows, is_below(drawn, limit))
+
+
+def is_below(drawn: exp.Expr, limit: int) -> exp.Expr:
+    return exp.LT(this=drawn, expression=number(limit))
 
 
 def value_runs(dialect: str, rows: exp.Expr, values: Sequence[exp.Expr], runs: int) -> exp.Select:
@@ -66,6 +70,17 @@ def bin_code(dialect: str, value: exp.Expr, edges: Sequence[Value], type: str) -
     """A value's bin, from 1. Each edge is the lowest value of a bin."""
     reached = exp.Add(this=edges_reached(dialect, value, edges, type), expression=number(1))
     return case([(is_null(value), number(NULL_CODE))], reached)
+
+
+def bin_case(dialect: str, value: exp.Expr, edges: Sequence[Value], type: str) -> exp.Expr:
+    """The same as `bin_code`, as a CASE: slower for DuckDB to plan, but faster for each row."""
+    if dialect != "duckdb":
+        return bin_code(dialect, value, edges, type)
+    below = [
+        (exp.LT(this=value, expression=literal(edge, type)), number(code))
+        for code, edge in enumerate(edges, 1)
+    ]
+    return case([(is_null(value), number(NULL_CODE)), *below], number(len(edges) + 1))
 
 
 def category_code(dialect: str, value: exp.Expr, values: Sequence[Value], type: str) -> exp.Expr:

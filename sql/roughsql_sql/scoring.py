@@ -1,6 +1,7 @@
 """Applying rules to rows, and counting what they decide."""
 
 from collections.abc import Mapping, Sequence
+from itertools import count
 
 from sqlglot import exp
 
@@ -45,6 +46,23 @@ def with_columns(
 ) -> exp.Select:
     columns = [named(value, name, quoted=True) for name, value in added.items()]
     return select([*keep, *columns], source)
+
+
+def with_outputs(
+    source: exp.Expr,
+    keep: Sequence[exp.Expr],
+    rule: exp.Expr,
+    outputs: Mapping[str, Sequence[exp.Expr]],
+) -> exp.Select:
+    """Each row's `keep`, and each output's value for the row's `rule`, which counts from 0."""
+    decided = select([exp.Star(), named(rule, "roughsql_rule")], source)
+    added = {
+        name: case(
+            zip(map(number, count()), values[:-1], strict=False), values[-1], ref("roughsql_rule")
+        )
+        for name, values in outputs.items()
+    }
+    return with_columns(decided, keep, added)
 
 
 def tally(

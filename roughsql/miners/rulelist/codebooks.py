@@ -16,6 +16,8 @@ from roughsql.model.feature import Feature
 from roughsql.model.values import plain
 from roughsql_sql import forms, histograms, names
 
+_TALL = 40_000
+
 
 @dataclass(frozen=True)
 class Codebook:
@@ -35,8 +37,9 @@ class Codebook:
     def value(self) -> exp.Expr:
         return names.ref(names.attribute(self.index))
 
-    def code(self, dialect: str) -> exp.Expr:
-        coder = histograms.bin_code if self.feature.ordered else histograms.category_code
+    def code(self, dialect: str, tall: bool) -> exp.Expr:
+        binner = histograms.bin_case if tall else histograms.bin_code
+        coder = binner if self.feature.ordered else histograms.category_code
         return coder(dialect, self.value, [plain(each) for each in self.values], self.feature.type)
 
     def condition(self, test: Test) -> Condition:
@@ -93,7 +96,7 @@ def count_classes(sample: Sample, books: Sequence[Codebook]) -> Classes:
     table = sample.table
     dialect = table.engine.dialect
     decision = forms.position(dialect, names.ref("y"), table.labels, table.target.type)
-    codes = [*(book.code(dialect) for book in books), decision]
+    codes = [*(book.code(dialect, sample.size >= _TALL) for book in books), decision]
     *columns, decisions, counts = table.engine.arrays(
         histograms.equivalence_classes(sample.rows, codes)
     )
