@@ -22,7 +22,7 @@ from roughsql.export.summary import headline, title
 from roughsql.files import PathLike
 from roughsql.miners.policy import choose_policy
 from roughsql.model.rules import RuleSet
-from roughsql.model.values import rank, text_of
+from roughsql.model.values import rank
 from roughsql.notes import progress
 from roughsql.options import Options, commands
 from roughsql.options.evaluation import OwnRuleOptions
@@ -162,7 +162,7 @@ def _evaluate(
         options={"where": where} if where else {},
         edited=False,
     )
-    recounted = with_counts(moved, counted, [text_of(label) for label in labels])
+    recounted = with_counts(moved, counted)
     mined = recounted if model.edited else model
     quality = judge([(mined, counted.decided)])
     breakdown = break_down(model, mined, table, grouping) if grouping else None

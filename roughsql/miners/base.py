@@ -16,12 +16,11 @@ from roughsql.options import Options
 class Found:
     """Rules from a table's training rows. The last has no condition.
 
-    If `counted`, they hold their exact counts on those rows. If not, they are counted afterwards,
-    and take their decisions from those counts. `parts` are further fields of the `RuleSet`.
+    Disjoint and voting rules hold their counts on those rows. A list is counted afterwards, and
+    takes its decisions from those counts. `parts` are further fields of the `RuleSet`.
     """
 
     rules: Sequence[Rule]
-    counted: bool
     left_out: dict[str, str]
     parts: dict[str, Any] = field(default_factory=dict)
     # Conditions that may select the same rows as the rules' own, to be checked on all rows.

@@ -64,10 +64,6 @@ class Condition(Frozen, frozen=True, cache_hash=True, gc=False):
     def __post_init__(self) -> None:
         if isinstance(self.value, list):
             force_setattr(self, "value", _tuples(self.value) if self.joint else tuple(self.value))
-        try:
-            hash(self.value)
-        except TypeError:
-            raise ValueError("a condition's value is not a plain one") from None
 
     @property
     def joint(self) -> bool:

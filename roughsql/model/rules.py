@@ -64,6 +64,11 @@ def conditions_of(rules: Iterable[Rule]) -> list[Condition]:
     return list(dict.fromkeys(_all_conditions(rules)))
 
 
+def used_features(features: Iterable[Feature], rules: Iterable[Rule]) -> tuple[Feature, ...]:
+    used = {name for condition in conditions_of(rules) for name in condition.features}
+    return tuple(feature for feature in features if feature.name in used)
+
+
 def total(distributions: Sequence[Distribution]) -> Counter[str]:
     shared = dict(zip(map(id, distributions), distributions, strict=True))
     whole = Counter[str]()

@@ -4,8 +4,7 @@ from msgspec.structs import replace
 
 from roughsql.data.table import DecisionTable
 from roughsql.miners.policy import Policy
-from roughsql.model.rules import Rule, RuleSet, conditions_of
-from roughsql.model.values import text_of
+from roughsql.model.rules import Rule, RuleSet, used_features
 from roughsql.scoring.recount import Tally, tally, with_counts
 
 
@@ -21,7 +20,7 @@ def complete(model: RuleSet, table: DecisionTable, policy: Policy) -> RuleSet:
         decision = policy.decide(left, last=True)
         last = Rule((), decision, alone=model.counts(decision, model.distribution))
         model = replace(model, rules=(*model.rules[:-1], last))
-    return with_counts(model, counted, [text_of(label) for label in model.labels])
+    return with_counts(model, counted)
 
 
 def _with_lift(model: RuleSet, counted: Tally) -> RuleSet:
@@ -36,7 +35,7 @@ def _with_lift(model: RuleSet, counted: Tally) -> RuleSet:
     ]
     if len(kept) == len(model.rules) - 1:
         return model
-    used = {name for each in conditions_of(kept) for name in each.features}
-    features = tuple(each for each in model.features if each.name in used)
+    features = used_features(model.features, kept)
+    used = {each.name for each in features}
     cuts = {name: each for name, each in model.cuts.items() if name in used}
     return replace(model, rules=(*kept, model.rules[-1]), features=features, cuts=cuts)

@@ -9,7 +9,7 @@ from roughsql.data.table import DecisionTable
 from roughsql.miners import miner_for
 from roughsql.miners.policy import Policy
 from roughsql.model.feature import Feature, Seen
-from roughsql.model.rules import Holdout, Rule, RuleSet, conditions_of
+from roughsql.model.rules import Holdout, Rule, RuleSet, used_features
 from roughsql.model.values import text_of
 from roughsql.notes import progress
 from roughsql.options import Options
@@ -32,11 +32,8 @@ def fit(table: DecisionTable, policy: Policy, options: Options, held: str | None
     progress.step("Counting on all rows", 0.7, 0.9)
     if model.disjoint or not model.ordered:
         return complete(model, table, policy)
-    if not found.counted:
-        return with_alike(
-            _settle(model, table, policy, mining.min_support), table, found.lookalikes
-        )
-    return model if held is None else with_counts(model, tally(model, table), _keys(model))
+    settled = _settle(model, table, policy, mining.min_support)
+    return with_alike(settled, table, found.lookalikes)
 
 
 def as_model(
@@ -67,16 +64,7 @@ def decide(model: RuleSet, counted: Tally, policy: Policy) -> RuleSet:
         replace(rule, decision=policy.decide(counted.training(i) or model.distribution, i == last))
         for i, rule in enumerate(model.rules)
     )
-    return with_counts(replace(model, rules=tuple(decided)), counted, _keys(model))
-
-
-def _keys(model: RuleSet) -> list[str]:
-    return [text_of(label) for label in model.labels]
-
-
-def used_features(features: Sequence[Feature], rules: Sequence[Rule]) -> tuple[Feature, ...]:
-    used = {name for condition in conditions_of(rules) for name in condition.features}
-    return tuple(feature for feature in features if feature.name in used)
+    return with_counts(replace(model, rules=tuple(decided)), counted)
 
 
 def _settle(model: RuleSet, table: DecisionTable, policy: Policy, min_support: int) -> RuleSet:

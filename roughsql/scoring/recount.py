@@ -1,7 +1,7 @@
 """Exact counts of what rules decide, over a whole table."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -115,9 +115,9 @@ def _total(parts: Iterable[Counter[str]]) -> Counter[str]:
 
 
 @in_bulk()
-def with_counts(model: RuleSet, counted: Tally, keys: Sequence[str]) -> RuleSet:
-    """The model with a tally's counts. `keys` are the labels' texts, in order."""
-    place = {key: index for index, key in enumerate(keys)}
+def with_counts(model: RuleSet, counted: Tally) -> RuleSet:
+    """The model with a tally's counts."""
+    place = {text_of(label): index for index, label in enumerate(model.labels)}
 
     @cache
     def shared(*items: tuple[str, int]) -> Distribution:

@@ -35,7 +35,7 @@ def cross_validate(table: DecisionTable, policy: Policy, options: Options) -> Cr
         balanced_accuracy=pooled.balanced_accuracy,
         brier=pooled.brier,
         auc=pooled.auc,
-        conditions=fmean(sum(rule.size for rule in model.rules) for model, _ in trials),
+        conditions=fmean(model.size for model, _ in trials),
     )
 
 
@@ -43,7 +43,7 @@ def trade_sizes(
     model: RuleSet, table: DecisionTable, policy: Policy, options: Options
 ) -> tuple[Size, ...]:
     """What `--max-rules` gives for each length up to the model's. `table` holds its holdout."""
-    longest = sum(not rule.fallback for rule in model.rules)
+    longest = len(model.proper)
     lengths = list(range(1, min(longest, _EACH_LENGTH_UP_TO) + 1))
     while lengths[-1] < longest:
         lengths.append(min(longest, 2 * lengths[-1]))
@@ -67,9 +67,7 @@ def _size(length: int, table: DecisionTable, policy: Policy, options: Options) -
     elif table.split is not None:
         held = judge([(model, counted.held)])
         tested = held.accuracy, held.auc
-    rules = [rule for rule in model.rules if not rule.fallback]
-    conditions = sum(rule.size for rule in rules)
-    return Size(length, len(rules), conditions, whole.accuracy, whole.auc, *tested)
+    return Size(length, len(model.proper), model.size, whole.accuracy, whole.auc, *tested)
 
 
 def _trial(split: DecisionTable, policy: Policy, options: Options) -> Trial:

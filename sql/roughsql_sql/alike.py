@@ -6,8 +6,7 @@ from sqlglot import exp
 
 from roughsql_sql.names import named, number, ref
 from roughsql_sql.nodes import case, is_null, select
-from roughsql_sql.scoring import first_match
-from roughsql_sql.thresholds import at_stake
+from roughsql_sql.thresholds import at_stake, won_rows
 
 
 def side(rule: int, others: Sequence[exp.Expr], own: exp.Expr) -> exp.Expr:
@@ -23,8 +22,6 @@ def spans(
     rows: exp.Expr, tests: Sequence[exp.Expr], pairs: Sequence[tuple[exp.Expr, exp.Expr]]
 ) -> exp.Select:
     """For each pair of a `side` and a value, on sides 1 and 0: its least, greatest and NULLs."""
-    places = [number(place) for place in range(len(tests) + 1)]
-    won = select([exp.Star(), named(first_match(tests, places), "winner")], rows)
     flat = [
         named(each, f"{name}{index}")
         for index, pair in enumerate(pairs)
@@ -38,4 +35,4 @@ def spans(
             within = case([(here, value)])
             missing = case([(exp.And(this=here, expression=is_null(value)), number(1))])
             columns += [exp.Min(this=within), exp.Max(this=within), exp.Count(this=missing)]
-    return select(columns, select(flat, won))
+    return select(columns, select(flat, won_rows(rows, tests)))

@@ -10,15 +10,22 @@ from roughsql_sql.nodes import all_of, any_of, case, everything, not_null, row_c
 from roughsql_sql.scoring import first_match
 
 
-def ranked_rows(rows: exp.Expr, tests: Sequence[exp.Expr]) -> exp.Select:
-    """The rows with the `winner` among the rules, from 0, and the `runner_up` without it."""
+def won_rows(rows: exp.Expr, tests: Sequence[exp.Expr]) -> exp.Select:
+    """The rows with the `winner` among the rules, from 0."""
     places = [number(place) for place in range(len(tests) + 1)]
-    won = select([exp.Star(), named(first_match(tests, places), "winner")], rows)
+    return select([exp.Star(), named(first_match(tests, places), "winner")], rows)
+
+
+def ranked_rows(rows: exp.Expr, tests: Sequence[exp.Expr]) -> exp.Select:
+    """The rows with their `winner`, and the `runner_up` without it."""
+    places = [number(place) for place in range(len(tests) + 1)]
     later = [
         all_of([exp.LT(this=ref("winner"), expression=place), test])
         for test, place in zip(tests, places, strict=False)
     ]
-    return select([exp.Star(), named(first_match(later, places), "runner_up")], won)
+    return select(
+        [exp.Star(), named(first_match(later, places), "runner_up")], won_rows(rows, tests)
+    )
 
 
 def at_stake(rule: int, tests: Sequence[exp.Expr], value: exp.Expr) -> exp.Expr:

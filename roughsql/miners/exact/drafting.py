@@ -135,7 +135,7 @@ class Drafting:
             book for book in self.coded.books if isinstance(book, Intervals) and book.size == 1
         )
         left_out = self.coded.left_out | {book.feature.name: _UNCUT for book in uncut}
-        return Found(rules, not self.focused, left_out, parts, features=features)
+        return Found(rules, left_out, parts, features=features)
 
     def _tested(self, rules: Sequence[Rule], every_branch: bool) -> tuple[Feature, ...]:
         """The rules' features, with the values that they hold if the codebooks list them all."""

@@ -36,7 +36,6 @@ def mine_list(table: DecisionTable, policy: Policy, options: Options) -> Found:
     rules = [Rule(each, policy.labels[0]) for each in [*conditions, ()]]
     return Found(
         rules,
-        counted=False,
         left_out=left_out,
         parts=parts,
         lookalikes=lookalikes(books, classes, tests),
