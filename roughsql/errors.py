@@ -1,7 +1,7 @@
 """The errors that a user can cause, each with its remedy in the message."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 _LISTED = 8
@@ -34,5 +34,13 @@ def suggest(wrong: str, known: Iterable[str]) -> str:
         return f"Did you mean {folded[near[0]]!r}?"
     if not names:
         return "There are none."
-    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-    return f"Choose from {', '.join(map(repr, names[:_LISTED]))}{more}."
+    return f"Choose from {first_of([repr(name) for name in names], _LISTED)}."
+
+
+def first_of(words: Sequence[str], most: int = 6) -> str:
+    """A list for a sentence.
+
+    >>> first_of(["a", "b", "c", "d"], 2)
+    'a, b and 2 more'
+    """
+    return ", ".join(words[:most]) + f" and {len(words) - most:,} more" * (len(words) > most)

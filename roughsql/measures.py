@@ -19,6 +19,7 @@ Mask = NDArray[np.bool_]
 EXACT = Fraction(1)
 # Scores this close are tied.
 TIE = 1e-12
+_PRIOR_ROWS = 2.0
 
 
 def reaches(part: NDArray[Any], whole: NDArray[Any], share: Fraction) -> Mask:
@@ -204,3 +205,18 @@ def _power(part: Counts, whole: Counts) -> NDArray[np.float64]:
 
 def _bits(part: Counts, whole: Counts) -> NDArray[np.float64]:
     return np.asarray(part * np.log2(whole / np.maximum(part, 1)), np.float64)
+
+
+def probabilities(counts: Counts) -> NDArray[np.float64]:
+    """Each row's shares of the decisions, drawn towards the whole table's (an m-estimate)."""
+    return smoothed(counts, counts.sum(axis=1, keepdims=True), prior(counts.sum(axis=0)))
+
+
+def prior(sizes: Counts) -> NDArray[np.float64]:
+    """The decisions' shares of the table, none of them zero."""
+    shares: NDArray[np.float64] = (sizes + 1) / (sizes + 1).sum()
+    return shares
+
+
+def smoothed(part: Counts, whole: Counts, usual: NDArray[np.float64]) -> NDArray[np.float64]:
+    return (part + _PRIOR_ROWS * usual) / (whole + _PRIOR_ROWS)

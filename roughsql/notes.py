@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from roughsql.errors import RoughsqlWarning
+from roughsql.errors import RoughsqlWarning, first_of
 
 Item = TypeVar("Item")
-_NAMED = 6
 
 logger = logging.getLogger("roughsql")
 
@@ -21,9 +20,8 @@ def note(text: str) -> None:
 def note_left_out(left_out: dict[str, str]) -> None:
     for reason in dict.fromkeys(left_out.values()):
         names = [name for name, why in left_out.items() if why == reason]
-        more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
         said = reason.replace("it ", "each ", 1) if names[1:] and reason[:3] == "it " else reason
-        note(f"Left out {', '.join(names[:_NAMED])}{more}: {said}.")
+        note(f"Left out {first_of(names)}: {said}.")
 
 
 def warn(text: str) -> None:

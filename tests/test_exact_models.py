@@ -29,7 +29,7 @@ each_shape = pytest.mark.parametrize("method", ["peel", "multivariate", "lem2"])
 def joins(monkeypatch):
     """Small models take the paths of huge ones."""
     monkeypatch.setattr("roughsql.scoring.assign.CASE_COMPARISONS", 0)
-    monkeypatch.setattr("roughsql.scoring.assign._LISTED_VALUES", 2)
+    monkeypatch.setattr("roughsql.scoring.joins._LISTED_VALUES", 2)
     monkeypatch.setattr("roughsql.data.codebooks._LISTED_CUTS", 2)
     monkeypatch.setattr("roughsql.export.facts._LAID_OUT", 0)
 
@@ -225,7 +225,7 @@ def test_values_of_every_type_pass_through_lookup_tables(method, joins, tmp_path
 
 
 def test_a_huge_model_is_no_bare_case(monkeypatch):
-    monkeypatch.setattr("roughsql.scoring.assign.MAX_COMPARISONS", 10)
+    monkeypatch.setattr("roughsql.scoring.cases.MAX_COMPARISONS", 10)
     with pytest.raises(roughsql.RoughsqlError, match="--format sql joins lookup tables"):
         mined("peel", 5)[1].render("case")
 

@@ -20,7 +20,7 @@ from test_engines import orders
 
 import roughsql
 from roughsql import RoughsqlError
-from roughsql.api import mining
+from roughsql.api import tables
 
 psycopg = pytest.importorskip("psycopg", reason="needs roughsql[postgres]")
 pytestmark = pytest.mark.filterwarnings("ignore::roughsql.RoughsqlWarning")
@@ -48,7 +48,7 @@ def reader(postgres):
 @contextmanager
 def writing_meanwhile(monkeypatch, postgres, table):
     """Another session rewrites the table once the classes have been counted."""
-    check = mining.check_classes
+    check = tables.check_classes
 
     def write(*arguments):
         postgres.query(f"""UPDATE {table} SET "left" = 'no' WHERE load > 0.5""")
@@ -56,7 +56,7 @@ def writing_meanwhile(monkeypatch, postgres, table):
         check(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(mining, "check_classes", write)
+        patch.setattr(tables, "check_classes", write)
         yield
     assert postgres.query(f"SELECT COUNT(*) FROM {table}") == [(1200,)]
 

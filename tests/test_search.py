@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 
+from roughsql.measures import probabilities
 from roughsql.miners.search import (
     Attribute,
     Classes,
@@ -13,7 +14,6 @@ from roughsql.miners.search import (
     Test,
     bin_edges,
     coded_categories,
-    probabilities,
     search,
 )
 from roughsql.miners.search.forest import Forest

@@ -16,7 +16,7 @@ from test_engines import orders
 
 import roughsql
 from roughsql import RoughsqlError
-from roughsql.api import mining
+from roughsql.api import tables
 
 pytestmark = pytest.mark.filterwarnings("ignore::roughsql.RoughsqlWarning")
 SIMPLE = pa.table({"x": ["a", "b"] * 20, "y": [True, False] * 20})
@@ -59,7 +59,7 @@ def test_a_folder_is_listed_once(spark, tmp_path, monkeypatch):
     folder.mkdir()
     pq.write_table(SIMPLE, folder / "first.parquet")
     late = folder / "late.parquet"
-    monkeypatch.setattr(mining, "check_classes", lambda *_: pq.write_table(SIMPLE, late))
+    monkeypatch.setattr(tables, "check_classes", lambda *_: pq.write_table(SIMPLE, late))
     model = roughsql.mine(folder, "y", db=spark.db)
     assert late.exists() and counts(model) == [(20, 20)] * 2
     assert len(spark.query(model.to_sql())) == 80

@@ -6,10 +6,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from roughsql.api.tables import open_table
 from roughsql.data.groups import WHOLE, find_grouping
 from roughsql.data.readers import open_source
 from roughsql.data.table import DecisionTable, decision_table
-from roughsql.data.target import check_classes, find_target
+from roughsql.data.target import find_target
 from roughsql.errors import RoughsqlError
 from roughsql.export import drift
 from roughsql.export.blocks import Block
@@ -129,9 +130,7 @@ def evaluate_own(source: Any, **options: Any) -> Evaluation:
         raise RoughsqlError(
             "Give a model and a source; or a source with --target COL and --rule SQL."
         )
-    with open_source(source, given) as opened:
-        table = decision_table(opened, find_target(opened, own.target), given, features=False)
-        check_classes(table.target, dict(zip(table.labels, table.counts, strict=True)))
+    with open_table(source, own.target, given, features=False) as table:
         policy = choose_policy(table, MiningOptions(for_=own.for_))
         model = own_rules(table, [own.rule] if isinstance(own.rule, str) else own.rule, policy)
         return _evaluate(model, table, given, ())

@@ -8,14 +8,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from roughsql.api.model import Model
-from roughsql.data.into import find_destination, write_records
-from roughsql.data.readers import open_source
+from roughsql.api.tables import open_table
+from roughsql.data.into import find_destination, write_arrow
 from roughsql.data.splits import hold_out
-from roughsql.data.table import decision_table
-from roughsql.data.target import check_classes, find_target
+from roughsql.data.table import DecisionTable
 from roughsql.export.facts import Rules, to_plain
-from roughsql.files import PathLike, check_output
+from roughsql.files import PathLike
 from roughsql.miners.policy import choose_policy
+from roughsql.model.rules import RuleSet
 from roughsql.notes import note_left_out, progress, warn
 from roughsql.options import Options, commands
 from roughsql.options.into import IntoOptions
@@ -35,25 +35,12 @@ def mine(source: Any, target: str, *, out: PathLike | None = None, **options: An
     """
     given = Options(options, *commands.MINE, ExportOptions)
     check_method(given)
-    mining = given[MiningOptions]
-    progress.step("Reading", 0.0, 0.1)
-    with open_source(source, given) as opened:
-        if out is not None:
-            check_output(out, opened.files)
+    with open_table(source, target, given, out) as table:
+        opened = table.source
         destination = find_destination(opened, given)
-        table = decision_table(opened, find_target(opened, target), given)
-        check_classes(table.target, dict(zip(table.labels, table.counts, strict=True)))
-        policy = choose_policy(table, mining)
-        split, held = hold_out(table, given[ValidationOptions], by_default=mining.method == "list")
-        found = fit(split, policy, given, held)
-        if given[ValidationOptions].folds:
-            found = replace(found, folds=cross_validate(table, policy, given))
-        if given[ValidationOptions].tradeoff:
-            found = replace(found, sizes=trade_sizes(found, split, policy, given))
-        progress.step("Noting the values seen", 0.9, 1.0)
-        found = replace(found, features=survey(table, found.features), options=_recorded(given))
+        found = _mined(table, given)
         if destination:
-            write_records(opened, destination, Rules(found, opened.engine.dialect).records())
+            write_arrow(opened, destination, Rules(found, opened.engine.dialect).to_arrow())
     note_left_out(found.left_out)
     for name in found.leaks:
         warn(
@@ -64,6 +51,19 @@ def mine(source: Any, target: str, *, out: PathLike | None = None, **options: An
     if out is not None:
         model.save(out, **asdict(given[ExportOptions]))
     return model
+
+
+def _mined(table: DecisionTable, given: Options) -> RuleSet:
+    mining, validation = given[MiningOptions], given[ValidationOptions]
+    policy = choose_policy(table, mining)
+    split, held = hold_out(table, validation, by_default=mining.method == "list")
+    found = fit(split, policy, given, held)
+    if validation.folds:
+        found = replace(found, folds=cross_validate(table, policy, given))
+    if validation.tradeoff:
+        found = replace(found, sizes=trade_sizes(found, split, policy, given))
+    progress.step("Noting the values seen", 0.9, 1.0)
+    return replace(found, features=survey(table, found.features), options=_recorded(given))
 
 
 def _recorded(given: Options) -> dict[str, Any]:

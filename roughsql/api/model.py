@@ -13,7 +13,7 @@ from roughsql.export.dot import as_dot
 from roughsql.export.facts import Rules, document_pieces, to_document
 from roughsql.export.html import Page
 from roughsql.export.listing import model_blocks
-from roughsql.export.queries import case_sql, chosen_dialect, select_sql
+from roughsql.export.queries import case_sql, select_sql
 from roughsql.export.result import Result
 from roughsql.export.terminal import as_text
 from roughsql.files import PathLike, write_text
@@ -94,9 +94,7 @@ class Model(Result):
         if format == "dot":
             return as_dot(self.definition)
         if format == "json":
-            export = given[ExportOptions]
-            dialect = export.dialect and chosen_dialect(self.definition, export)
-            return document_pieces(self.definition, dialect)
+            return document_pieces(self.definition, given[ExportOptions].dialect)
         if format in ("table", "markdown"):
             blocks = model_blocks(self.definition, given[ExportOptions].top)
             return as_text(blocks, width, colour) if format == "table" else as_markdown(blocks)

@@ -19,8 +19,8 @@ from roughsql.notes import progress
 from roughsql.options import Options, commands
 from roughsql.options.output import AddedOptions
 from roughsql.options.table import FilterOptions
-from roughsql.scoring.assign import Output
 from roughsql.scoring.binding import bind
+from roughsql.scoring.cases import Output
 from roughsql.scoring.predict import added_columns, prediction_query
 from roughsql.scoring.seen import warn_of_unseen
 

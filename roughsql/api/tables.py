@@ -1,4 +1,4 @@
-"""What the rough-set commands start from."""
+"""What the commands that learn from a table start from."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,14 +14,14 @@ from roughsql.options import Options
 
 @contextmanager
 def open_table(
-    source: Any, target: str, options: Options, out: PathLike | None = None
+    source: Any, target: str, options: Options, out: PathLike | None = None, features: bool = True
 ) -> Iterator[DecisionTable]:
     """A source as a decision table, once it is known that `out` may be written."""
     progress.step("Reading", 0.0, 0.1)
     with open_source(source, options) as opened:
         if out is not None:
             check_output(out, opened.files)
-        table = decision_table(opened, find_target(opened, target), options)
-        check_classes(table.target, dict(zip(table.labels, table.counts, strict=True)))
+        table = decision_table(opened, find_target(opened, target), options, features)
+        check_classes(table.target, table.distribution)
         progress.step("Coding the values", 0.1, 0.4)
         yield table

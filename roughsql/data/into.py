@@ -1,7 +1,8 @@
 """`--into`: a result as a table in the user's database."""
 
-from collections.abc import Iterable
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
@@ -13,6 +14,9 @@ from roughsql.options import Options
 from roughsql.options.engine import EngineOptions
 from roughsql.options.into import IntoOptions
 from roughsql_sql import names, nodes, statements
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 def find_destination(source: Source, options: Options) -> Destination | None:
@@ -47,18 +51,10 @@ def write_table(source: Source, destination: Destination, query: exp.Query) -> N
     note(f"{'Replaced' if destination.holds == 'table' else 'Wrote'} the table {name}.")
 
 
-def write_records(
-    source: Source, destination: Destination, records: Iterable[dict[str, Any]]
-) -> None:
-    """Records with the same keys. A key that is always None becomes a column of whole numbers."""
+def write_arrow(source: Source, destination: Destination, table: pa.Table) -> None:
+    """A column that is always NULL becomes one of whole numbers: no engine stores Arrow's null."""
     import pyarrow as pa
 
-    rows = list(records)
-    columns = {}
-    for key in rows[0]:
-        values = [row[key] for row in rows]
-        kinds = {type(value) for value in values if value is not None}
-        if str in kinds and len(kinds) > 1:  # a decision such as "not 3", beside 3
-            values = [None if value is None else str(value) for value in values]
-        columns[key] = pa.array(values, None if kinds else pa.int64())
-    write_table(source, destination, nodes.everything(source.engine.upload(pa.table(columns))))
+    fields = [(f.name, pa.int64() if f.type == pa.null() else f.type) for f in table.schema]
+    uploaded = source.engine.upload(table.cast(pa.schema(fields)))
+    write_table(source, destination, nodes.everything(uploaded))

@@ -1,6 +1,5 @@
 """An opened source: its rows in an engine, and its columns as they were read."""
 
-import csv
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -15,7 +14,7 @@ from roughsql.errors import EngineError, RoughsqlError, suggest
 from roughsql.model.feature import Column
 from roughsql.model.origin import Origin
 from roughsql.notes import warn
-from roughsql.options import Names
+from roughsql.options import Names, split_names
 from roughsql_sql import features, names, nodes, statements
 
 
@@ -77,15 +76,8 @@ class Source:
         return names.column(column.name)
 
     def named(self, given: Names, flag: str) -> list[Column]:
-        """The columns in a list of names. An item that names no column is split at commas."""
-        items = [given] if isinstance(given, str) else map(str, given)
-        parts = [
-            part
-            for item in items
-            for part in ([item] if self.find(item) else next(csv.reader([item]), []))
-        ]
-        found = [self.find(part) or self.column(part.strip(), flag) for part in parts]
-        return list(dict.fromkeys(found))
+        listed = split_names(given, self.find)
+        return list(dict.fromkeys(self.column(name, flag) for name in listed))
 
     def expression(self, text: str, flag: str, dialect: str | None = None) -> Expression:
         """Bind a user's SQL to the columns, and let the engine check it."""

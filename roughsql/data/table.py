@@ -57,6 +57,10 @@ class DecisionTable:
         return sum(self.counts)
 
     @property
+    def distribution(self) -> dict[Value, int]:
+        return dict(zip(self.labels, self.counts, strict=True))
+
+    @property
     def extent(self) -> range:
         """From its own rows to all that it was drawn from: how many numbers a key would need."""
         return range(self.size, self.size + self.aside + self.undecided + 1)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from roughsql.errors import first_of
 from roughsql.export.blocks import Block, Paragraph, Table
 from roughsql.export.html import Page, page_of
 from roughsql.export.html.cuts import cut_charts
@@ -62,5 +63,4 @@ class Cuts(Result):
 
 
 def _listed(cuts: list[Value]) -> str:
-    more = f" and {len(cuts) - _CUTS_SHOWN:,} more" * (len(cuts) > _CUTS_SHOWN)
-    return ", ".join(map(value_words, cuts[:_CUTS_SHOWN])) + more or "none"
+    return first_of([value_words(cut) for cut in cuts], _CUTS_SHOWN) or "none"

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from roughsql.export.frames import Tabular
 from roughsql.export.result import as_json
 from roughsql.export.segments import RuleSql
+from roughsql.export.summary import base_rate
 from roughsql.export.words import rule_words
 from roughsql.model.bulk import in_bulk
 from roughsql.model.condition import Condition
@@ -87,7 +88,7 @@ class RuleFacts:
 
     @property
     def lift(self) -> float | None:
-        usual = self.model.correct(self.decision, self.model.distribution) / self.model.rows
+        usual = base_rate(self.model, self.decision)
         return self.confidence / usual if usual else None
 
     @property

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from roughsql.export.blocks import Block, Cell, Line, Paragraph, Table
 from roughsql.export.evidence import evidence_blocks
 from roughsql.export.outline import round_blocks, tree_blocks
-from roughsql.export.summary import headline, spotlight, title
+from roughsql.export.summary import base_rate, headline, rare_label, title
 from roughsql.export.words import (
     VALUES_SHOWN,
-    decision_words,
+    keyword,
+    outcome_words,
     percent,
     premise_words,
     times,
@@ -62,29 +63,26 @@ def rule_blocks(model: RuleSet, top: int | None = None) -> Iterator[Block]:
 
 
 def rule_table(model: RuleSet, shown: int | None = None) -> Table:
-    rare = spotlight(model) if model.focus is None else None
+    rare = rare_label(model)
     headers = ["#", "Rule", "Rows", "Confidence", "Lift"]
     if rare is not None:
         headers[4:] = [f"Share {value_words(rare)[:8]}", "Its lift"]
     headers += ["Held out"] * (model.holdout is not None)
     rows: list[list[Cell]] = [
-        [str(number), _lines(model, rule, number), *_figures(model, rule, rare)]
+        [str(number), _lines(model, number - 1), *_figures(model, rule, rare)]
         for number, rule in enumerate(model.rules[:shown], 1)
     ]
     return Table(headers, rows, "><" + ">" * (len(headers) - 2))
 
 
-def _lines(model: RuleSet, rule: Rule, number: int) -> list[Line]:
-    decision = decision_words(model, rule.decision)
+def _lines(model: RuleSet, index: int) -> list[Line]:
+    rule, opening = model.rules[index], f"{keyword(model, index)} "
+    outcome = outcome_words(model, rule)
     if not rule.conditions:
-        return [Line("ELSE " if number > 1 else "ALWAYS ", decision, "decision")]
+        return [Line(opening, outcome, "decision")]
     first, *others = premise_words(rule, VALUES_SHOWN)
-    follows = number > 1 and model.ordered and (rule.fallback or not model.disjoint)
-    return [
-        Line("ELSE IF " if follows else "IF ", first),
-        *(Line("  AND ", words) for words in others),
-        Line("THEN ", "possibly " * rule.possible + decision, "decision"),
-    ]
+    more = (Line("  AND ", words) for words in others)
+    return [Line(opening, first), *more, Line("THEN ", outcome, "decision")]
 
 
 def _figures(model: RuleSet, rule: Rule, rare: Value | None) -> list[Cell]:
@@ -93,7 +91,7 @@ def _figures(model: RuleSet, rule: Rule, rare: Value | None) -> list[Cell]:
     shown = rule.decision if rare is None else rare
     basis = model.basis(rule)
     share = model.correct(shown, basis) / sum(basis.values())
-    usual = model.correct(shown, model.distribution) / model.rows
+    usual = base_rate(model, shown)
     figures: list[Cell] = [f"{rule.covered:,}", percent(model.confidence(rule))]
     figures += [] if rare is None else [percent(share)]
     figures.append(times(share / usual) if usual else "-")
@@ -137,8 +135,8 @@ def _footnotes(model: RuleSet) -> Iterator[Paragraph]:
             "faint",
         )
     yield from _size_notes(model)
-    rare = spotlight(model)
-    if model.focus is None and rare is not None and all(r.decision != rare for r in model.rules):
+    rare = rare_label(model)
+    if rare is not None and all(r.decision != rare for r in model.rules):
         yield Paragraph(f"--for {text_of(rare)} lists that outcome's segments.", "faint")
     if model.undecided:
         rows = count_of(model.undecided, "row")

@@ -6,6 +6,7 @@ from typing import Any
 
 from roughsql.data.coded import CodedTable
 from roughsql.data.table import DecisionTable
+from roughsql.errors import first_of
 from roughsql.export.blocks import Block, Paragraph, Table
 from roughsql.export.result import Result
 from roughsql.export.words import cell_words, percent, value_words
@@ -14,7 +15,6 @@ from roughsql.model.values import Value
 from roughsql.notes import count_of
 
 SHOWN = 50
-_NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,8 @@ class Subject:
         if self.undecided:
             yield Paragraph(f"Left out {count_of(self.undecided, 'row')} with no {self.target}.")
         if uncut and (names := [name for name, cuts in self.cuts.items() if not cuts]):
-            more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
             yield Paragraph(
-                f"No cut was found in {', '.join(names[:_NAMED])}{more}. "
-                "--discretize chooses another method."
+                f"No cut was found in {first_of(names)}. --discretize chooses another method."
             )
 
     def to_dict(self) -> dict[str, Any]:

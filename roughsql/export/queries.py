@@ -9,9 +9,10 @@ from roughsql.engines.base import parse_source
 from roughsql.errors import RoughsqlError
 from roughsql.model.origin import Origin
 from roughsql.model.rules import RuleSet
-from roughsql.options import require_choice
+from roughsql.options import require_choice, split_names
 from roughsql.options.output import DIALECTS, AddedOptions, ExportOptions
-from roughsql.scoring.assign import Output, Rows, as_case, assign
+from roughsql.scoring.assign import assign
+from roughsql.scoring.cases import Output, Rows, as_case
 from roughsql.scoring.predict import prediction, refuse_shadowing
 from roughsql_sql import names
 from roughsql_sql.exporting import exported
@@ -22,9 +23,8 @@ def select_sql(
 ) -> str:
     """One SELECT that adds the columns that `predict` adds."""
     dialect = chosen_dialect(model, export)
-    kept = options.keep.split(",") if isinstance(options.keep, str) else options.keep
     known = model.source.columns
-    kept = [part for item in kept for part in ([item] if item in known else item.split(","))]
+    kept = split_names(options.keep, known.__contains__)
     refuse_shadowing(added, kept or known)
     keep = names.columns_or_all(kept)
     source = exported_source(model.source, export.table, dialect)
@@ -40,8 +40,8 @@ def case_sql(model: RuleSet, export: ExportOptions) -> str:
 
 
 def chosen_dialect(model: RuleSet, export: ExportOptions) -> str:
-    dialect = (export.dialect or model.source.dialect).lower().replace("postgresql", "postgres")
-    require_choice("dialect", dialect, DIALECTS)
+    dialect = export.dialect or model.source.dialect
+    require_choice("dialect", dialect, DIALECTS)  # a saved model may name any
     return dialect
 
 

@@ -43,27 +43,33 @@ def headline(model: RuleSet) -> Iterator[Paragraph]:
 
 
 def spotlight(model: RuleSet) -> Value | None:
-    """The outcome whose share each rule should show: the focus, or the rare one of two."""
-    if model.focus is not None:
-        return model.focus
-    rare = [label for label in model.labels if _share(model, label) < RARE_SHARE]
-    return rare[0] if rare and len(model.labels) == 2 else None
+    """The outcome that matters more than accuracy: the focus, or the rare one of two."""
+    return rare_label(model) if model.focus is None else model.focus
 
 
-def _share(model: RuleSet, label: Value) -> float:
-    return model.distribution.get(text_of(label), 0) / model.rows
+def rare_label(model: RuleSet) -> Value | None:
+    """The outcome whose share stands beside each confidence, which would otherwise hide it."""
+    if model.focus is not None or len(model.labels) != 2:
+        return None
+    return next((each for each in model.labels if base_rate(model, each) < RARE_SHARE), None)
+
+
+def base_rate(model: RuleSet, decision: Value) -> float:
+    """The share of all rows for which a decision is right."""
+    return model.correct(decision, model.distribution) / model.rows
 
 
 def _leading(model: RuleSet) -> list[Value]:
     if (label := spotlight(model)) is not None:
         return [label]
     decided = {decision for decision, _, _ in model.outcomes}
-    rare = [each for each in model.labels if each in decided and _share(model, each) < RARE_SHARE]
-    return sorted(rare, key=lambda each: -_share(model, each))[:_RARE_SHOWN]
+    rates = {each: base_rate(model, each) for each in model.labels if each in decided}
+    rare = [each for each, rate in rates.items() if rate < RARE_SHARE]
+    return sorted(rare, key=lambda each: -rates[each])[:_RARE_SHOWN]
 
 
 def _capture(model: RuleSet, label: Value) -> Iterator[Paragraph]:
-    key, usual = text_of(label), _share(model, label)
+    key, usual = text_of(label), base_rate(model, label)
 
     flagging = [(rows, count) for decision, rows, count in model.outcomes if decision == label]
     chosen = flagging or [

@@ -82,11 +82,24 @@ def decision_words(model: RuleSet, decision: Value) -> str:
     return f"{name} = {value_words(decision)}"
 
 
-def rule_words(model: RuleSet, rule: Rule) -> str:
-    decision = decision_words(model, rule.decision)
+def outcome_words(model: RuleSet, rule: Rule) -> str:
+    return "possibly " * rule.possible + decision_words(model, rule.decision)
+
+
+def keyword(model: RuleSet, index: int) -> str:
+    """What opens a rule. ELSE says that earlier rules take rows from it."""
+    rule = model.rules[index]
     if not rule.conditions:
-        return f"ELSE {decision}"
-    return f"IF {' AND '.join(premise_words(rule))} THEN {decision}"
+        return "ELSE" if index else "ALWAYS"
+    follows = index and model.ordered and (rule.fallback or not model.disjoint)
+    return "ELSE IF" if follows else "IF"
+
+
+def rule_words(model: RuleSet, rule: Rule) -> str:
+    outcome = outcome_words(model, rule)
+    if not rule.conditions:
+        return f"ELSE {outcome}"
+    return f"IF {' AND '.join(premise_words(rule))} THEN {outcome}"
 
 
 def percent(share: float | None, digits: int = 1) -> str:

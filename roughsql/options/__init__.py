@@ -3,7 +3,8 @@
 Nothing here imports a heavy library, so that `--help` stays quick.
 """
 
-from collections.abc import Mapping, Sequence
+import csv
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import field, fields, replace
 from typing import Any, TypeVar
@@ -13,11 +14,30 @@ from roughsql.errors import RoughsqlError, suggest
 Group = TypeVar("Group")
 Names = str | Sequence[str]
 
+_SYNONYMS = {"postgresql": "postgres"}
 
-def option(default: Any, kind: type, metavar: str, help: str, choices: Sequence[str] = ()) -> Any:
+
+def option(
+    default: Any,
+    kind: type,
+    metavar: str,
+    help: str,
+    choices: Sequence[str] = (),
+    least: int | None = None,
+) -> Any:
     """A field of an option group. `kind` is its type as a flag; a `list` flag may be repeated."""
-    metadata = {"kind": kind, "metavar": metavar, "help": help, "choices": choices}
+    metadata = {"kind": kind, "metavar": metavar, "help": help, "choices": choices, "least": least}
     return field(default=default, metadata=metadata)
+
+
+def split_names(given: Names, is_name: Callable[[str], object]) -> list[str]:
+    """The names in a list. An item that is no name by itself is split at commas."""
+    items = [given] if isinstance(given, str) else map(str, given)
+    return [
+        part if is_name(part) else part.strip()
+        for item in items
+        for part in ([item] if is_name(item) else next(csv.reader([item]), []))
+    ]
 
 
 def flag_of(name: str) -> str:
@@ -36,7 +56,7 @@ class Options:
                 raise RoughsqlError(f"There is no option {name!r}. {suggest(name, known)}")
             group, declared = known[name]
             if value is not None:
-                by_group[group][name] = _checked(name, value, declared.metadata["kind"])
+                by_group[group][name] = _checked(name, value, declared.metadata)
         self.given = {name for name, value in values.items() if value is not None}
         self._groups = {group: group(**chosen) for group, chosen in by_group.items()}
 
@@ -51,23 +71,20 @@ class Options:
         return other
 
 
-def _checked(name: str, value: Any, kind: type) -> Any:
-    if kind is int and hasattr(value, "__index__"):
-        return int(value)
-    if kind is float and hasattr(value, "__float__"):
-        return float(value)
-    if kind in (int, float):
-        raise RoughsqlError(
-            f"{flag_of(name)} takes a {'whole ' * (kind is int)}number, not {value!r}."
-        )
-    return value
-
-
-def require_at_least(group: object, least: int, *names: str) -> None:
-    for name in names:
-        value = getattr(group, name)
-        if value is not None and value < least:
-            raise RoughsqlError(f"{flag_of(name)} must be at least {least}, not {value}.")
+def _checked(name: str, value: Any, declared: Mapping[str, Any]) -> Any:
+    kind, least = declared["kind"], declared["least"]
+    if declared["choices"]:
+        chosen = _SYNONYMS.get(str(value).lower(), str(value).lower())
+        require_choice(name, chosen, declared["choices"])
+        return chosen
+    if kind not in (int, float):
+        return value
+    if not hasattr(value, "__index__" if kind is int else "__float__"):
+        whole = "whole " * (kind is int)
+        raise RoughsqlError(f"{flag_of(name)} takes a {whole}number, not {value!r}.")
+    if least is not None and value < least:
+        raise RoughsqlError(f"{flag_of(name)} must be at least {least}, not {value}.")
+    return kind(value)
 
 
 def require_choice(name: str, value: str, choices: Sequence[str]) -> None:

@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from roughsql.options import option, require_at_least
+from roughsql.options import option
 
 
 @dataclass(frozen=True)
@@ -15,11 +15,10 @@ class EngineOptions:
         "A DuckDB file, a postgresql:// or sc:// URL, or spark:MASTER. "
         "SOURCE is then a table, a view or a SELECT.",
     )
-    threads: int | None = option(None, int, "N", "Threads for a query. Default: one a core.")
+    threads: int | None = option(
+        None, int, "N", "Threads for a query. Default: one a core.", least=1
+    )
     memory_limit: str | None = option(
         None, str, "SIZE", "Memory for the engine, such as 2GB. Beyond it, work spills to disk."
     )
     show_sql: bool = option(False, bool, "", "Print each query to standard error.")
-
-    def __post_init__(self) -> None:
-        require_at_least(self, 1, "threads")

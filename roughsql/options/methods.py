@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 
 from roughsql.errors import RoughsqlError
-from roughsql.options import Options, flag_of, option, require_choice
+from roughsql.options import Options, flag_of, option
 from roughsql.options.mining import METHODS, MiningOptions
 from roughsql.options.rough import RoughOptions, UnknownOptions
 
@@ -21,10 +21,6 @@ class Lem2Options(UnknownOptions):
         "Which rules to find: certain, possible or both. Default: both.",
         _RULES,
     )
-
-    def __post_init__(self) -> None:
-        require_choice("rules", self.rules, _RULES)
-        super().__post_init__()
 
 
 _TAKEN_BY = {

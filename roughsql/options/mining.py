@@ -2,7 +2,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from roughsql.errors import RoughsqlError
-from roughsql.options import Names, option, require_at_least, require_choice
+from roughsql.options import Names, option
 
 METHODS = ("list", "peel", "tree", "multivariate", "id3", "reduct", "lem2")
 
@@ -15,16 +15,16 @@ class MiningOptions:
         "list", str, "NAME", f"One of {', '.join(METHODS)}. Default: list.", METHODS
     )
     for_: Any = option(None, str, "VALUE", "Find this outcome's segments, however rare it is.")
-    max_rules: int | None = option(None, int, "N", "At most N rules, the closing ELSE included.")
-    max_conditions: int | None = option(None, int, "N", "At most N conditions in each rule.")
-    min_support: int = option(1, int, "ROWS", "Each rule decides at least this many rows.")
+    max_rules: int | None = option(
+        None, int, "N", "At most N rules, the closing ELSE included.", least=1
+    )
+    max_conditions: int | None = option(
+        None, int, "N", "At most N conditions in each rule.", least=1
+    )
+    min_support: int = option(1, int, "ROWS", "Each rule decides at least this many rows.", least=1)
     cost: Any = option(
         (), list, "CLASS=N", "Missing a row of CLASS costs N, not 1. Or ACTUAL:PREDICTED=N."
     )
-
-    def __post_init__(self) -> None:
-        require_choice("method", self.method, METHODS)
-        require_at_least(self, 1, "max_rules", "max_conditions", "min_support")
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,13 @@ class ValidationOptions:
     )
     holdout_by: Names = option((), list, "A,B", "Rows that agree on these columns stay together.")
     holdout_where: str | None = option(None, str, "SQL", "Hold out the rows that meet this.")
-    folds: int | None = option(None, int, "K", "Also estimate accuracy by K-fold cross-validation.")
+    folds: int | None = option(
+        None, int, "K", "Also estimate accuracy by K-fold cross-validation.", least=2
+    )
     tradeoff: bool = option(False, bool, "", "Also show how well each shorter list does.")
     seed: int = option(0, int, "N", "Picks the held-out and the sampled rows. Default: 0.")
 
     def __post_init__(self) -> None:
-        require_at_least(self, 2, "folds")
         if not 0 <= self.seed < 1 << 32:
             raise RoughsqlError(f"--seed must lie between 0 and {(1 << 32) - 1}, not {self.seed}.")
         if self.holdout is not None and not 0 <= self.holdout < 1:

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from roughsql.options import Names, option, require_at_least, require_choice
+from roughsql.options import Names, option
 
 DIALECTS = ("duckdb", "postgres", "spark", "sqlite", "snowflake", "bigquery", "trino")
 _CASES = ("exact", "lower", "upper")
@@ -30,9 +30,9 @@ class ExportOptions:
         "exact", str, "CASE", "Columns' names in SQL: exact, lower, or upper for Snowflake.", _CASES
     )
     top: int | None = option(
-        None, int, "N", "Print the first N rules. Default: all, or 10 if there are over 50."
+        None,
+        int,
+        "N",
+        "Print the first N rules. Default: all, or 10 if there are over 50.",
+        least=1,
     )
-
-    def __post_init__(self) -> None:
-        require_at_least(self, 1, "top")
-        require_choice("names", self.names, _CASES)

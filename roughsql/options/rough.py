@@ -3,7 +3,7 @@ from fractions import Fraction
 from typing import Any
 
 from roughsql.errors import RoughsqlError
-from roughsql.options import Names, option, require_at_least, require_choice
+from roughsql.options import Names, option
 
 DISCRETIZERS = ("mdl", "power", "discern", "quantile", "width", "none")
 DEFAULT_BINS = 4
@@ -25,12 +25,10 @@ class CutOptions:
         DISCRETIZERS,
     )
     bins: int | None = option(
-        None, int, "N", f"Intervals for quantile and width. Default: {DEFAULT_BINS}."
+        None, int, "N", f"Intervals for quantile and width. Default: {DEFAULT_BINS}.", least=2
     )
 
     def __post_init__(self) -> None:
-        require_choice("discretize", self.discretize, DISCRETIZERS)
-        require_at_least(self, 2, "bins")
         if self.bins is not None and self.discretize not in ("quantile", "width"):
             raise RoughsqlError(
                 f"--bins is for quantile and width cuts, not for {self.discretize}. "
@@ -83,22 +81,27 @@ class ReductOptions:
     force: Names = option((), list, "A,B", "Put these columns in every reduct.")
     all: bool = option(False, bool, "", "List every reduct, shortest first, up to --limit.")
     shortest: bool = option(False, bool, "", "Find a reduct with the fewest columns.")
-    limit: int = option(1000, int, "N", "With --all, stop at N reducts. Default: 1000.")
+    limit: int = option(1000, int, "N", "With --all, stop at N reducts. Default: 1000.", least=1)
     tries: int | None = option(
-        None, int, "N", "--all and --shortest try at most N sets. Default: 500 to 20,000, by size."
+        None,
+        int,
+        "N",
+        "--all and --shortest try at most N sets. Default: 500 to 20,000, by size.",
+        least=1,
     )
     noise_proof: bool = option(
         False, bool, "", "Stop adding columns when the best does no better than shuffled ones."
     )
-    dynamic: int | None = option(None, int, "N", "Rank reducts by stability over N subsamples.")
+    dynamic: int | None = option(
+        None, int, "N", "Rank reducts by stability over N subsamples.", least=1
+    )
     subsample: float = option(0.9, float, "SHARE", "The rows in each subsample. Default: 0.9.")
-    importance: int | None = option(None, int, "N", "Rank the columns over N random reducts.")
-    seed: int = option(0, int, "N", "Picks the subsamples and the shuffles. Default: 0.")
+    importance: int | None = option(
+        None, int, "N", "Rank the columns over N random reducts.", least=1
+    )
+    seed: int = option(0, int, "N", "Picks the subsamples and the shuffles. Default: 0.", least=0)
 
     def __post_init__(self) -> None:
-        require_choice("criterion", self.criterion, CRITERIA)
-        require_at_least(self, 1, "limit", "tries", "dynamic", "importance")
-        require_at_least(self, 0, "seed")
         if not 0 <= self.epsilon < 1:
             raise RoughsqlError(
                 f"--epsilon is a share from 0 to below 1, such as 0.05, not {self.epsilon:g}."
@@ -133,8 +136,6 @@ class RegionOptions:
     matrix: bool = option(False, bool, "", "List a small table's discernibility matrix.")
 
     def __post_init__(self) -> None:
-        if self.region is not None:
-            require_choice("region", self.region, REGIONS)
         if self.for_ is None and self.region in REGIONS[2:]:
             raise RoughsqlError(f"--region {self.region} belongs to a decision. Give --for VALUE.")
         given = {"--for": self.for_ is not None, "SQL": self.sql, "--table": self.table}
@@ -151,9 +152,6 @@ class UnknownOptions:
     unknown: str = option(
         "value", str, "NAME", "NULL is a value, or matches any. Default: value.", _UNKNOWN
     )
-
-    def __post_init__(self) -> None:
-        require_choice("unknown", self.unknown, _UNKNOWN)
 
     def check(self, rough: RoughOptions) -> None:
         if self.unknown == "any" and rough.beta < 1:

@@ -12,7 +12,8 @@ from roughsql.data.table import DecisionTable
 from roughsql.errors import RoughsqlError
 from roughsql.model.rules import Counts, RuleSet, conditions_of
 from roughsql.model.values import Frozen, Value, plain, rank, text_of
-from roughsql.scoring.assign import Output, Rows, assign
+from roughsql.scoring.assign import assign
+from roughsql.scoring.cases import Output, Rows
 from roughsql.scoring.drift import Array, Shares, drifted
 from roughsql_sql import groups, names, scoring
 

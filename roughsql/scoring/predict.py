@@ -10,8 +10,8 @@ from roughsql.errors import RoughsqlError
 from roughsql.model.rules import RuleSet
 from roughsql.model.values import text_of
 from roughsql.options.output import AddedOptions
-from roughsql.scoring.assign import Output, Rows, assign
-from roughsql.scoring.quality import class_keys, rule_probabilities
+from roughsql.scoring.assign import assign
+from roughsql.scoring.cases import Output, Rows
 
 
 def prediction(model: RuleSet) -> Output:
@@ -33,6 +33,8 @@ def added_columns(
         counts = (model.counts(model.focus, model.basis(rule)) for rule in model.rules)
         added["score"] = Output([each.correct / each.covered for each in counts], "float")
     if options.probabilities:
+        from roughsql.scoring.quality import class_keys, rule_probabilities  # it needs NumPy
+
         for key, chances in zip(class_keys(model), rule_probabilities(model).T, strict=True):
             added[f"probability_{key}"] = Output(chances.tolist(), "float")
     return {options.prefix + name: output for name, output in {**added, **extra}.items()}

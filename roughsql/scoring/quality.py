@@ -8,8 +8,7 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from roughsql.measures import Counts, totals
-from roughsql.miners.search.smoothing import prior, smoothed
+from roughsql.measures import Counts, prior, smoothed, totals
 from roughsql.model.rules import RuleSet
 from roughsql.model.values import Frozen, text_of
 

@@ -12,10 +12,12 @@ from sqlglot import exp
 from roughsql.data.expressions import Scope
 from roughsql.data.table import DecisionTable
 from roughsql.model.bulk import in_bulk
-from roughsql.model.rules import Distribution, Rule, RuleSet
+from roughsql.model.rules import Distribution, Rule, RuleSet, total
 from roughsql.model.tree import enclosing
 from roughsql.model.values import plain, text_of
-from roughsql.scoring.assign import Output, Rows, assign, is_long, matching
+from roughsql.scoring.assign import assign, is_long
+from roughsql.scoring.cases import Output, Rows
+from roughsql.scoring.joins import matching
 from roughsql_sql import names, scoring
 
 Counters = list[Counter[str]]
@@ -56,7 +58,7 @@ def tally(model: RuleSet, table: DecisionTable, alone: bool = False) -> Tally:
     if pairs is None:
         return Tally(decided, held_out, _tally_short_list(model, table, rows, held).matched)
     matched, held_matched = _count(model, table, pairs, held)
-    matched[-1] = _total(decided)
+    matched[-1] = total(decided)
     return Tally(decided, held_out, matched, held_matched)
 
 
@@ -101,17 +103,9 @@ def _enclosed(model: RuleSet, decided: Counters) -> Counters:
     below: dict[int, Counters] = {}
     for index, outer in enumerate([*enclosing(model.rules), -1]):
         if index in below:
-            matched[index] = _total([decided[index], *below.pop(index)])
+            matched[index] = total([decided[index], *below.pop(index)])
         below.setdefault(outer, []).append(matched[index])
     return matched
-
-
-def _total(parts: Iterable[Counter[str]]) -> Counter[str]:
-    whole = Counter[str]()
-    for part in parts:
-        for key, count in part.items():
-            whole[key] += count
-    return whole
 
 
 @in_bulk()
@@ -144,10 +138,10 @@ def with_counts(model: RuleSet, counted: Tally) -> RuleSet:
     if holdout:
         pairs = zip(model.rules, counted.held, strict=True)
         correct = sum(model.correct(rule.decision, held) for rule, held in pairs if held)
-        holdout = replace(holdout, distribution=in_order(_total(counted.held)), correct=correct)
+        holdout = replace(holdout, distribution=in_order(total(counted.held)), correct=correct)
     return replace(
         model,
         rules=tuple(recounted(index, rule) for index, rule in enumerate(model.rules)),
-        distribution=in_order(_total(counted.decided)),
+        distribution=in_order(total(counted.decided)),
         holdout=holdout,
     )

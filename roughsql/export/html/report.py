@@ -8,10 +8,11 @@ from roughsql.export.evidence import evidence_blocks
 from roughsql.export.html import Page, charts
 from roughsql.export.html.cuts import cut_charts
 from roughsql.export.html.palette import Palette
-from roughsql.export.html.rules import rare_label, rule_rows
+from roughsql.export.html.rules import rule_rows
 from roughsql.export.html.summary import sentences, tiles
 from roughsql.export.html.tree import tree_boxes
 from roughsql.export.queries import case_sql
+from roughsql.export.summary import rare_label
 from roughsql.export.words import value_words
 from roughsql.model.rules import RuleSet
 from roughsql.model.values import text_of

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from heapq import nlargest
 
 from roughsql.export.facts import RuleFacts, Rules
-from roughsql.export.summary import spotlight
-from roughsql.export.words import decision_words, path_words
+from roughsql.export.summary import base_rate, rare_label
+from roughsql.export.words import keyword, outcome_words, path_words
 from roughsql.model.rules import RuleSet
 from roughsql.model.values import Value, text_of
 from roughsql.scoring.quality import wilson_interval
@@ -32,11 +32,6 @@ class RuleRow:
     sql: str | None
 
 
-def rare_label(model: RuleSet) -> Value | None:
-    """The outcome whose share stands beside each confidence, which would otherwise hide it."""
-    return spotlight(model) if model.focus is None else None
-
-
 def rule_rows(model: RuleSet) -> Iterator[RuleRow]:
     """The largest rules and the closing one, in their order. Unused fallbacks are left out."""
     rules, last, rare = Rules(model), len(model.rules) - 1, rare_label(model)
@@ -49,14 +44,10 @@ def rule_rows(model: RuleSet) -> Iterator[RuleRow]:
 
 def _row(model: RuleSet, facts: RuleFacts, rare: Value | None) -> RuleRow:
     rule = model.rules[facts.index]
-    follows = facts.index > 0 and model.ordered and (rule.fallback or not model.disjoint)
-    keyword = "ELSE IF" if follows else "IF"
-    if not rule.conditions:
-        keyword = "ELSE" if facts.index else "ALWAYS"
     rare_share, lift = None, facts.lift if facts.covered else None
     if rare is not None and facts.covered:
         rare_share = rule.distribution.get(text_of(rare), 0) / facts.covered
-        usual = model.distribution.get(text_of(rare), 0) / model.rows
+        usual = base_rate(model, rare)
         lift = rare_share / usual if usual else None
     held = None
     if rule.holdout and rule.holdout.covered:
@@ -64,11 +55,11 @@ def _row(model: RuleSet, facts: RuleFacts, rare: Value | None) -> RuleRow:
         held = (right / covered, *wilson_interval(right, covered))
     return RuleRow(
         facts,
-        keyword,
+        keyword(model, facts.index),
         list(path_words(rule.conditions)),
-        "possibly " * rule.possible + decision_words(model, rule.decision),
+        outcome_words(model, rule),
         text_of(rule.decision),
-        model.correct(rule.decision, model.distribution) / model.rows,
+        base_rate(model, rule.decision),
         rare_share,
         lift,
         held,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from roughsql.export.summary import spotlight
+from roughsql.export.summary import base_rate, spotlight
 from roughsql.export.words import decision_words, path_words, percent, times
 from roughsql.model.rules import RuleSet
 from roughsql.model.values import Value, text_of
@@ -54,7 +54,7 @@ def _tested(model: RuleSet, quality: Quality) -> Tile:
 def sentences(model: RuleSet, quality: Quality, sought: Value | None) -> Iterator[Sentence]:
     commonest = max(model.labels, key=lambda label: model.distribution.get(text_of(label), 0))
     label = commonest if sought is None else sought
-    usual = model.distribution.get(text_of(label), 0) / model.rows
+    usual = base_rate(model, label)
     where = f" where {model.options['where']}" if model.options.get("where") else ""
     opening = f"Of the {count_of(model.rows, 'row')}{where}, {percent(usual)} have "
     closing = ", the commonest outcome." if sought is None else "."

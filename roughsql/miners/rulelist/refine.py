@@ -10,9 +10,10 @@ from sqlglot import exp
 
 from roughsql.data.expressions import Scope
 from roughsql.data.sample import Sample, by_family
+from roughsql.measures import probabilities
 from roughsql.miners.rulelist.codebooks import Codebook
 from roughsql.miners.rulelist.rounding import threshold_between
-from roughsql.miners.search import Classes, Limits, Test, probabilities
+from roughsql.miners.search import Classes, Limits, Test
 from roughsql.model.condition import Condition, on
 from roughsql.model.values import plain
 from roughsql_sql import forms, histograms, names

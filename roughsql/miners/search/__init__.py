@@ -3,7 +3,6 @@
 from roughsql.miners.search.coding import bin_edges, coded_categories
 from roughsql.miners.search.learn import search
 from roughsql.miners.search.problem import Attribute, Classes, Limits, Test
-from roughsql.miners.search.smoothing import probabilities
 
 __all__ = [
     "Attribute",
@@ -12,6 +11,5 @@ __all__ = [
     "Test",
     "bin_edges",
     "coded_categories",
-    "probabilities",
     "search",
 ]
