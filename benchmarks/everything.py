@@ -1,6 +1,9 @@
-"""Every command and method, on generated tables of many shapes, beside one scan of the table.
+"""Every command and method, on generated tables of many shapes, as one Markdown table.
 
-python benchmarks/everything.py [--python] [SHAPE or JOB...]
+python benchmarks/everything.py [SHAPE or JOB...]
+
+Each job runs through the command line and through Python, beside one scan of the table and one
+LightGBM tree.
 """
 
 import sys
@@ -9,6 +12,7 @@ from pathlib import Path
 
 import tables
 from harness import ROUGHSQL, compile_bytecode, run_once
+from mine import lightgbm
 from tables import mixed_columns, noisy, table, text, uniform
 
 SCAN = """import duckdb, sys
@@ -55,6 +59,8 @@ def jobs(source, folder):
         "predict": ("predict", [model, source], {"out": folder / "rows.parquet"}),
         "evaluate": ("evaluate", [model, source], {}),
         "html": ("show", [model], {"format": "html"}),
+        "by": ("evaluate", [model, source], {"by": "t0"}),
+        "folds": ("mine", [source], {**target, "folds": 5}),
         "inspect": ("inspect", [source], {}),
         "discretize": ("discretize", [source], target),
         "measure": ("measure", [source], target),
@@ -69,26 +75,40 @@ def through_cli(command, arguments, options):
 
 
 def through_python(command, arguments, options):
-    keywords = {name: str(value) for name, value in options.items()}
+    keywords = {name: str(each) if name == "out" else each for name, each in options.items()}
     call = f"roughsql.{command}(*{list(map(str, arguments))}, **{keywords})"
     program = f"import roughsql\ntry: print({call})\nexcept roughsql.RoughsqlError: exit(2)"
     return [sys.executable, "-c", program]
 
 
+def column(source, chosen):
+    """Each job's name, and its seconds through the command line and through Python."""
+    scan = [sys.executable, "-c", SCAN, source]
+    run_once(scan)  # brings the file into the page cache
+    yield "one scan", [run_once(scan)]
+    with tempfile.TemporaryDirectory() as folder:
+        known = jobs(source, Path(folder))
+        for name in [name for name in known if name in chosen] or known:
+            if name == "list":
+                yield "one LightGBM tree", [run_once(lightgbm(source))]
+            commands = (through(*known[name]) for through in (through_cli, through_python))
+            yield name, [run_once(command, may_refuse=True) for command in commands]
+
+
+def cell(timings):
+    seconds = " / ".join(f"{each.seconds:.{1 if each.seconds < 10 else 0}f}" for each in timings)
+    return f"refused in {seconds}" if timings[0].refused else seconds
+
+
 def main(chosen):
     compile_bytecode()
-    through = through_python if "--python" in chosen else through_cli
-    for shape in [name for name in SHAPES if name in chosen] or SHAPES:
-        source = SHAPES[shape]()
-        run_once([sys.executable, "-c", SCAN, source])  # brings the file into the page cache
-        scan = run_once([sys.executable, "-c", SCAN, source])
-        print(f"{shape}: one scan {scan}")
-        with tempfile.TemporaryDirectory() as folder:
-            known = jobs(source, Path(folder))
-            for name in [name for name in known if name in chosen] or known:
-                timing = run_once(through(*known[name]), may_refuse=True)
-                scans = f"{timing.seconds / scan.seconds:.1f} scans"
-                print(f"  {name}: {timing}, {'refused' if timing.refused else scans}", flush=True)
+    shapes, rows = [name for name in SHAPES if name in chosen] or list(SHAPES), {}
+    for shape in shapes:
+        for name, timings in column(SHAPES[shape](), chosen):
+            print(f"{shape}, {name}: {' / '.join(map(str, timings))}", file=sys.stderr)
+            rows.setdefault(name, []).append(cell(timings))
+    for name, cells in {"Seconds": shapes, "---": ["---:"] * len(shapes), **rows}.items():
+        print(f"| {name} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

@@ -89,3 +89,14 @@ def test_predict_where_keeps_only_those_rows(cli, folder):
     whole = cli("predict", "m.json", "t.parquet").out.splitlines()
     some = cli("predict", "m.json", "t.parquet", "--where", "colour = 'red'").out.splitlines()
     assert some[1:] == [line for line in whole if line.startswith("red,")] != []
+
+
+def test_predictions_as_markdown_hold_every_row_as_text(cli, folder, monkeypatch):
+    monkeypatch.setattr("roughsql.cli.rows._BATCH", 2)
+    notes = ["a|b", "*c*", None, "d\ne", "<b>"]
+    pq.write_table(messy_table(0).slice(0, 5).append_column("note", [notes]), "new.parquet")
+    cli("mine", "t.parquet", "--target", "y", "--out", "m.json")
+    ran = cli("predict", "m.json", "new.parquet", "--keep", "note", "--format", "markdown")
+    header, sides, *rows = ran.out.splitlines()
+    assert (header, sides) == ("| note | prediction | confidence | rule |", "|---|---|---:|---:|")
+    assert [row[2:].split(" | ")[0] for row in rows] == [r"a\|b", r"\*c\*", "", r"d\\ne", r"\<b>"]

@@ -5,6 +5,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from rich.cells import cell_len
@@ -12,7 +13,7 @@ from sqlglot import exp
 
 from roughsql.data.writing import write_rows
 from roughsql.engines.base import Engine
-from roughsql.export.blocks import Cell, Paragraph, Table, as_markdown, cell_text
+from roughsql.export.blocks import Paragraph, Table, as_markdown, markdown_line, markdown_text
 from roughsql.export.terminal import as_text
 from roughsql.model.feature import NUMBERS
 from roughsql.options import require_choice
@@ -20,6 +21,7 @@ from roughsql.options.formats import TEXT_FORMATS
 from roughsql_sql import names, nodes
 
 _SCREENFUL = 20
+_BATCH = 10_000
 _CHUNK = 1 << 20
 
 
@@ -28,7 +30,7 @@ def printed_rows(engine: Engine, query: exp.Select, format: str | None) -> Itera
     format = format or ("table" if sys.stdout.isatty() else "csv")
     require_choice("format", format, TEXT_FORMATS)
     if format == "markdown":
-        yield from as_markdown([_table(engine, query)])
+        yield from _markdown(engine, query)
     elif format == "table":
         yield from _screenful(engine, query)
     else:
@@ -39,18 +41,37 @@ def printed_rows(engine: Engine, query: exp.Select, format: str | None) -> Itera
                 yield from iter(lambda: file.read(_CHUNK), "")
 
 
-def _table(engine: Engine, query: exp.Select) -> Table:
+def _as_texts(engine: Engine, query: exp.Select) -> tuple[Table, exp.Select]:
+    """An empty table with the query's headers, and a query for its cells."""
     columns = engine.describe(query)
-    texts = [names.cast(names.column(column.name), "text") for column in columns]
-    rows = [[cell or "" for cell in row] for row in engine.run(nodes.select(texts, query))]
-    align = "".join(">" if column.type in NUMBERS else "<" for column in columns)
-    return Table([column.name for column in columns], rows, align)
+    texts = [
+        names.named(names.cast(names.column(each.name), "text"), names.attribute(place))
+        for place, each in enumerate(columns)
+    ]
+    align = "".join(">" if each.type in NUMBERS else "<" for each in columns)
+    return Table([each.name for each in columns], [], align), nodes.select(texts, query)
+
+
+def _markdown(engine: Engine, query: exp.Select) -> Iterator[str]:
+    table, texts = _as_texts(engine, query)
+    yield from as_markdown([table])
+    for batch in engine.stream(texts):
+        for start in range(0, len(batch), _BATCH):
+            escaped = cache(markdown_text)
+            columns = [
+                [(escaped(cell) if side == "<" else cell) if cell else "" for cell in cells]
+                for cells, side in zip(
+                    batch.slice(start, _BATCH).to_pydict().values(), table.align, strict=True
+                )
+            ]
+            yield "".join(map(markdown_line, zip(*columns, strict=True)))
 
 
 def _screenful(engine: Engine, query: exp.Select) -> Iterator[str]:
     """The first rows, with as many of the last columns, the added ones, as fit."""
-    table = _table(engine, query.limit(_SCREENFUL + 1))
-    shown = [list(map(_rounded, row, table.align)) for row in table.rows[:_SCREENFUL]]
+    table, texts = _as_texts(engine, query.limit(_SCREENFUL + 1))
+    found = engine.run(texts)
+    shown = [list(map(_rounded, row, table.align)) for row in found[:_SCREENFUL]]
     room = width = shutil.get_terminal_size().columns
     first = len(table.headers)
     for column in reversed(list(zip(table.headers, *shown, strict=True))):
@@ -60,12 +81,12 @@ def _screenful(engine: Engine, query: exp.Select) -> Iterator[str]:
         first -= 1
     rows = [row[first:] for row in shown]
     yield from as_text([Table(table.headers[first:], rows, table.align[first:])], width)
-    if first or len(table.rows) > _SCREENFUL:
+    if first or len(found) > _SCREENFUL:
         hint = "This is only a part. --keep chooses columns, and --out FILE writes every row."
         yield from as_text([Paragraph(""), Paragraph(hint)], width)
 
 
-def _rounded(cell: Cell, side: str) -> str:
+def _rounded(cell: str | None, side: str) -> str:
     """A screen needs no sixteenth decimal place."""
-    text = cell_text(cell)
+    text = cell or ""
     return f"{float(text):.4f}" if side == ">" and re.fullmatch(r"-?\d+\.\d{10,}", text) else text

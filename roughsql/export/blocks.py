@@ -46,7 +46,7 @@ def as_markdown(blocks: Iterable[Block]) -> Iterator[str]:
     for index, block in enumerate(blocks):
         yield "\n" * (index > 0)
         if isinstance(block, Paragraph):
-            text = _markdown_text(block.text)
+            text = markdown_text(block.text)
             yield f"**{text}**\n" if block.style == "title" else f"{text}\n"
             continue
         yield _markdown_row(block.headers)
@@ -61,10 +61,14 @@ def cell_text(cell: Cell) -> str:
 
 
 def _markdown_row(cells: Sequence[Cell]) -> str:
-    return f"| {' | '.join(_markdown_text(cell_text(cell)) for cell in cells)} |\n"
+    return markdown_line(markdown_text(cell_text(cell)) for cell in cells)
 
 
-def _markdown_text(text: str) -> str:
+def markdown_line(escaped: Iterable[str]) -> str:
+    return f"| {' | '.join(escaped)} |\n"
+
+
+def markdown_text(text: str) -> str:
     return re.sub(r"[\\`*\[\]|~&$]|(?<!\w)_|_(?!\w)|<(?![ =])|^[#>]", r"\\\g<0>", printable(text))
 
 

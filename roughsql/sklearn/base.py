@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 from sklearn.base import BaseEstimator
+from sklearn.preprocessing import LabelEncoder
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -56,8 +57,10 @@ class TableEstimator(BaseEstimator):
             raise ValueError(str(error)) from error
 
     def _labels(self, y: Any) -> pa.Array:
-        check_classification_targets(y)
-        self.classes_, indexes = np.unique(y, return_inverse=True)
+        # Of objects, only the first one's type is checked, but all would be sorted for that.
+        check_classification_targets(y[:1] if y.dtype == object else y)
+        encoder = LabelEncoder()
+        indexes, self.classes_ = encoder.fit_transform(y), encoder.classes_
         if len(self.classes_) == 1:
             raise ValueError("y has only one class, so there is nothing to tell apart.")
         labels = self.classes_.tolist()
