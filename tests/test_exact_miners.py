@@ -81,8 +81,10 @@ def expected(rules):
 @pytest.fixture
 def case(seed, database, monkeypatch):
     if seed % 4 >= 2:  # the paths that large tables take
-        for module in ("frontier", "generalize"):
-            monkeypatch.setattr(f"roughsql.miners.exact.{module}.TALL", 0)
+        monkeypatch.setattr("roughsql.miners.exact.frontier.TALL", 0)
+    if seed % 3 == 0:  # and huge ones
+        monkeypatch.setattr("roughsql.miners.exact.frontier.AT_ONCE", 80)
+        monkeypatch.setattr("roughsql.model.condition._FEW_TUPLES", 0)
     return Case(seed, database)
 
 

@@ -1,5 +1,6 @@
 """Applying, counting and saving the exact miners' models, as a CASE and by joins."""
 
+import pickle
 import random
 import sqlite3
 from collections import Counter
@@ -32,6 +33,10 @@ def joins(monkeypatch):
     monkeypatch.setattr("roughsql.scoring.joins._LISTED_VALUES", 2)
     monkeypatch.setattr("roughsql.data.codebooks._LISTED_CUTS", 2)
     monkeypatch.setattr("roughsql.export.facts._LAID_OUT", 0)
+    monkeypatch.setattr("roughsql.export.segments.BATCH", 2)
+    monkeypatch.setattr("roughsql.model.bulk.BATCH", 3)
+    monkeypatch.setattr("roughsql.export.facts.BATCH", 3)
+    monkeypatch.setattr("roughsql.model.condition._FEW_TUPLES", 0)
 
 
 def mined(method, seed, **options):
@@ -222,6 +227,17 @@ def test_values_of_every_type_pass_through_lookup_tables(method, joins, tmp_path
     decided = {n: sum(r.decided.values()) for n, r in enumerate(model.definition.rules, 1)}
     assert Counter(predicted["rule"].to_pylist()) == +Counter(decided)
     assert [row[-3:] for row in query(model.to_sql("t"), t=table)] == added(predicted)
+
+
+@pytest.mark.parametrize("method", ["peel", "tree", "multivariate"])
+def test_printing_and_saving_never_hold_all_rules(method, joins, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("roughsql.model.rules.HeldRules.__iter__", None)
+        _, model = mined(method, 7)
+        texts = [model.render(format) for format in ("table", "json", "csv")]
+    plain = pickle.loads(pickle.dumps(model))
+    assert type(plain.definition.rules) is tuple
+    assert [plain.render(format) for format in ("table", "json", "csv")] == texts
 
 
 def test_a_huge_model_is_no_bare_case(monkeypatch):

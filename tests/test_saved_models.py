@@ -27,4 +27,5 @@ def test_a_saved_model_opens_and_decides_as_it_did(method):
     saved = model.definition
     assert saved.method == method and not saved.edited and len(saved.rules) > 2
     predicted = Counter(model.predict(mined_table())["rule"].to_pylist())
-    assert predicted == +Counter({n: sum(rows.values()) for n, rows in enumerate(saved.decided, 1)})
+    decided = {number: sum(rule.decided.values()) for number, rule in enumerate(saved.rules, 1)}
+    assert predicted == +Counter(decided)

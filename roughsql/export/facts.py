@@ -1,6 +1,6 @@
 """Each rule with all that is said about it, and the model's JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, overload
 
@@ -12,17 +12,17 @@ from roughsql.export.result import as_json
 from roughsql.export.segments import RuleSql
 from roughsql.export.summary import base_rate
 from roughsql.export.words import rule_words
-from roughsql.model.bulk import in_bulk
+from roughsql.model.bulk import BATCH, Text, batches, in_bulk, json_pieces, pieces_of
 from roughsql.model.condition import Condition
 from roughsql.model.document import FORMAT, VERSION
-from roughsql.model.edits import Checksum, Checksums, rules_checksum
+from roughsql.model.edits import Checksum, Checksums
 from roughsql.model.rules import Counts, Distribution, Rule, RuleSet
 from roughsql.model.values import Value
 from roughsql.scoring.certainty import certainty_and_consistency
 from roughsql.scoring.quality import wilson_interval
 
 _LAID_OUT = 2000
-_BATCH = 2000
+_PIECE = 1 << 16
 _encode = msgspec.json.Encoder().encode
 
 
@@ -33,6 +33,7 @@ class RuleFacts:
     model: RuleSet
     sql: RuleSql
     index: int
+    rule: Rule
 
     @property
     def number(self) -> int:
@@ -40,31 +41,31 @@ class RuleFacts:
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
-        return self.model.rules[self.index].conditions
+        return self.rule.conditions
 
     @property
     def decision(self) -> Value:
-        return self.model.rules[self.index].decision
+        return self.rule.decision
 
     @property
     def distribution(self) -> Distribution:
-        return self.model.rules[self.index].distribution
+        return self.rule.distribution
 
     @property
     def fallback(self) -> bool:
-        return self.model.rules[self.index].fallback
+        return self.rule.fallback
 
     @property
     def holdout(self) -> Counts | None:
-        return self.model.rules[self.index].holdout
+        return self.rule.holdout
 
     @property
     def where(self) -> str:
-        return self.sql.where(self.index)
+        return "".join(pieces_of(self.sql.where(self.rule)))
 
     @property
     def segment(self) -> str:
-        return self.sql.segment(self.index)
+        return "".join(pieces_of(self.sql.segment(self.index, self.rule)))
 
     @property
     def covered(self) -> int:
@@ -76,11 +77,11 @@ class RuleFacts:
 
     @property
     def alone(self) -> Counts | None:
-        return self.model.rules[self.index].alone
+        return self.rule.alone
 
     @property
     def confidence(self) -> float:
-        return self.model.confidence(self.model.rules[self.index])
+        return self.model.confidence(self.rule)
 
     @property
     def support(self) -> float:
@@ -93,16 +94,16 @@ class RuleFacts:
 
     @property
     def text(self) -> str:
-        return rule_words(self.model, self.model.rules[self.index])
+        return rule_words(self.model, self.rule)
 
     def to_dict(self) -> dict[str, Any]:
-        text = _rule_json(self.model.rules[self.index], self.where, self.segment, self.figures())
-        found: dict[str, Any] = msgspec.json.decode(text)
+        pieces = _rule_json(self.rule, self.where, self.segment, self.figures())
+        found: dict[str, Any] = msgspec.json.decode(b"".join(pieces))
         return found
 
     def figures(self) -> bytes:
         """The JSON of all that does not follow from the conditions."""
-        saved = msgspec.to_builtins(replace(self.model.rules[self.index], conditions=()))
+        saved = msgspec.to_builtins(replace(self.rule, conditions=()))
         del saved["conditions"]
         held = self.holdout
         if held and held.covered:
@@ -150,7 +151,8 @@ class Rules(Sequence[RuleFacts], Tabular):
     def __getitem__(self, index: int | slice) -> RuleFacts | list[RuleFacts]:
         if isinstance(index, slice):
             return [self[each] for each in range(len(self))[index]]
-        return RuleFacts(self._model, self._sql, range(len(self))[index])
+        index = range(len(self))[index]
+        return RuleFacts(self._model, self._sql, index, self._model.rules[index])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Rules) and self._model.rules == other._model.rules
@@ -176,7 +178,7 @@ def to_document(model: RuleSet, dialect: str | None = None) -> dict[str, Any]:
 
 def document_pieces(model: RuleSet, dialect: str | None = None) -> Iterator[str]:
     """The model's JSON: laid out for reading or, if it is long, streamed a rule to a line."""
-    if model.comparisons <= _LAID_OUT:
+    if model.size <= _LAID_OUT and model.comparisons <= _LAID_OUT:
         return as_json(to_document(model, dialect))
     return map(bytes.decode, _document(model, dialect))
 
@@ -194,30 +196,42 @@ def _document(model: RuleSet, dialect: str | None) -> Iterator[bytes]:
     if model.method != "list" and not model.edited:
         head["certainty"], head["consistency"] = certainty_and_consistency(model)
     yield _encode(head)[:-1] + b',\n"rules":[\n'
-    where_sum = Checksum()
-    for start, batch in enumerate(_batches(model, RuleSql(model, dialect), where_sum)):
-        yield b",\n" * (start > 0) + b",\n".join(batch)
+    rule_sum, where_sum = Checksum(), Checksum()
+    yield from _gathered(_rules_json(model, RuleSql(model, dialect), rule_sum, where_sum))
     fields = msgspec.to_builtins(replace(model, rules=()))
     fields = {key: value for key, value in fields.items() if key not in (*head, "rules")}
-    fields["checksums"] = Checksums(rules_checksum(model), str(where_sum))
+    fields["checksums"] = Checksums(str(rule_sum), str(where_sum))
     yield b"\n],\n" + _encode(fields)[1:] + b"\n"
 
 
-def _batches(model: RuleSet, sql: RuleSql, where_sum: Checksum) -> Iterator[list[bytes]]:
-    # A million rules have a few thousand distinct sets of figures.
-    known: dict[bytes, bytes] = {}
-    for start in range(0, len(model.rules), _BATCH):
-        batch = []
-        for index in range(start, min(start + _BATCH, len(model.rules))):
-            key = _encode(replace(model.rules[index], conditions=()))
+def _rules_json(
+    model: RuleSet, sql: RuleSql, rule_sum: Checksum, where_sum: Checksum
+) -> Iterator[bytes]:
+    for number, batch in enumerate(batches(model.rules)):
+        rule_sum.add_rules(batch)
+        known: dict[bytes, bytes] = {}  # most rules share their figures with many others
+        for index, rule in enumerate(batch, number * BATCH):
+            key = _encode(replace(rule, conditions=()))
             if key not in known:
-                known[key] = RuleFacts(model, sql, index).figures()
-            where = sql.where(index)
-            where_sum.add(where)
-            batch.append(_rule_json(model.rules[index], where, sql.segment(index), known[key]))
-        yield batch
+                known[key] = RuleFacts(model, sql, index, rule).figures()
+            where = sql.where(rule)
+            where = where_sum.add(where) if isinstance(where, str) else map(where_sum.add, where)
+            yield b",\n" * (index > 0)
+            yield from _rule_json(rule, where, sql.segment(index, rule), known[key])
 
 
-def _rule_json(rule: Rule, where: str, segment: str, figures: bytes) -> bytes:
-    own = _encode({"conditions": rule.conditions, "where": where, "segment": segment})
-    return b"%s,%s" % (own[:-1], figures[1:])
+def _rule_json(rule: Rule, where: Text, segment: Text, figures: bytes) -> Iterator[bytes]:
+    """`figures` is an object whose first key is `decision`. Its other keys ride along with that."""
+    own = {"conditions": rule.conditions, "where": where, "segment": segment}
+    return json_pieces({**own, "decision": msgspec.Raw(figures[len(b'{"decision":') : -1])})
+
+
+def _gathered(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Fewer and larger pieces."""
+    gathered = bytearray()
+    for piece in pieces:
+        gathered += piece
+        if len(gathered) > _PIECE:
+            yield bytes(gathered)
+            gathered.clear()
+    yield bytes(gathered)

@@ -136,7 +136,7 @@ def _footnotes(model: RuleSet) -> Iterator[Paragraph]:
         )
     yield from _size_notes(model)
     rare = rare_label(model)
-    if rare is not None and all(r.decision != rare for r in model.rules):
+    if rare is not None and all(decision != rare for decision, _, _ in model.outcomes):
         yield Paragraph(f"--for {text_of(rare)} lists that outcome's segments.", "faint")
     if model.undecided:
         rows = count_of(model.undecided, "row")

@@ -1,8 +1,18 @@
-"""Making a million small values at once."""
+"""Millions of small values: making them on demand, and writing them piece by piece."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any, TypeVar, overload
+
+import msgspec
+
+T = TypeVar("T")
+
+# Part of the model's format: its checksum is of the rules in lists of this many.
+BATCH = 10_000
+# A text too long to hold comes in pieces.
+Text = str | Iterable[str]
 
 
 @contextmanager
@@ -15,3 +25,78 @@ def in_bulk() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+class Lazy(Sequence[T]):
+    """A tuple whose items are made when they are asked for.
+
+    A loop over it makes them all and keeps them. Indexing it, or `batches`, keeps none.
+    """
+
+    def __init__(self, length: int, make: Callable[[range], Iterable[T]]) -> None:
+        self._places, self._make = range(length), make
+        self._kept: tuple[T, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    @overload
+    def __getitem__(self, index: int) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[T, ...]: ...
+    def __getitem__(self, index: int | slice) -> T | tuple[T, ...]:
+        if self._kept:
+            return self._kept[index]
+        if isinstance(index, slice):
+            with in_bulk():
+                return tuple(self._make(self._places[index]))
+        place = self._places[index]
+        [item] = self._make(range(place, place + 1))
+        return item
+
+    def __iter__(self) -> Iterator[T]:
+        self._kept = self[:]
+        return iter(self._kept)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Lazy | tuple) or len(self) != len(other):
+            return False
+        return all(own == its for own, its in zip(batches(self), batches(other), strict=True))
+
+    def __hash__(self) -> int:
+        return hash(self[:: len(self) // 4 + 1])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (self[:],)
+
+    def __repr__(self) -> str:
+        return f"({self[0]!r}, ... {len(self):,} in all)"
+
+
+def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
+
+
+def pieces_of(text: Text) -> Iterable[str]:
+    return (text,) if isinstance(text, str) else text
+
+
+def json_pieces(value: Any) -> Iterator[bytes]:
+    """A value's JSON. It may hold `Lazy` sequences and `Text` in pieces, and neither is joined."""
+    long: list[Any] = []
+
+    def set_aside(part: Any) -> msgspec.Raw:
+        long.append(part)
+        return msgspec.Raw(b"\0")  # which JSON never holds
+
+    first, *others = msgspec.json.encode(value, enc_hook=set_aside).split(b"\0")
+    yield first
+    for part, after in zip(long, others, strict=True):
+        if isinstance(part, Lazy):
+            for number, batch in enumerate(batches(part)):
+                yield (b"," if number else b"[") + msgspec.json.encode(batch)[1:-1]
+            yield b"]" + after
+        else:
+            yield b'"'
+            yield from (msgspec.json.encode(piece)[1:-1] for piece in part)
+            yield b'"' + after

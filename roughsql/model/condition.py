@@ -35,6 +35,8 @@ _PAIRS: tuple[tuple[Op, Op], ...] = (
 )
 OPPOSITE = {one: other for pair in _PAIRS for one, other in (pair, pair[::-1])}
 _NULL = -1
+# A joint test of more tuples than these keeps them as its miner holds them.
+_FEW_TUPLES = 32
 
 
 class Interval(Frozen, frozen=True):
@@ -81,10 +83,10 @@ class Condition(Frozen, frozen=True, cache_hash=True, gc=False):
         return f"({', '.join(self.features)})" if self.joint else self.features[0]
 
     @property
-    def values(self) -> tuple[Any, ...]:
+    def values(self) -> Sequence[Any]:
         if self.value is None:
             return ()
-        return self.value if isinstance(self.value, tuple) else (self.value,)
+        return self.value if isinstance(self.value, tuple) or self.joint else (self.value,)
 
     @property
     def size(self) -> int:
@@ -121,14 +123,15 @@ def in_cell(feature: Feature, cell: Cell) -> tuple[Condition, ...]:
 
 def among(features: Sequence[Feature], tuples: Sequence[tuple[Cell, ...]]) -> Condition:
     """The condition that the features hold one of these tuples: a joint one, only if need be."""
-    if len(features) == 1 and not any(isinstance(cell, Interval) for [cell] in tuples):
+    if len(features) == 1 and not any(isinstance(cell, Interval) for [cell] in tuples[:2]):
         values = tuple(cell for [cell] in tuples if cell is not None)
         if not values:
             return on(features[0], "is null")
         return on(features[0], "in", values, or_null=len(values) < len(tuples))
     columns = tuple(each.column.name for each in features)
     parts = tuple(each.part for each in features)
-    return Condition(columns, "in", tuple(tuples), part=parts if any(parts) else None)
+    value = tuples[:] if len(tuples) <= _FEW_TUPLES else tuples
+    return Condition(columns, "in", value, part=parts if any(parts) else None)
 
 
 def compatible(conditions: Sequence[Condition], type: str) -> bool:

@@ -2,16 +2,15 @@
 
 import re
 import zlib
+from collections.abc import Sequence
 
 import msgspec
 from msgspec.structs import replace
 
+from roughsql.model.bulk import batches, json_pieces
 from roughsql.model.condition import Condition
 from roughsql.model.feature import Column, Feature, Type
-from roughsql.model.rules import RuleSet, conditions_of
-
-# Part of the format: the rules are summed in lists of this many.
-_BATCH = 10_000
+from roughsql.model.rules import Rule, RuleSet, conditions_of
 
 
 class Checksums(msgspec.Struct):
@@ -22,29 +21,29 @@ class Checksums(msgspec.Struct):
 
 
 class Checksum:
-    """Of texts, as they go by."""
+    """Of texts or of rules, as they go by."""
 
     def __init__(self) -> None:
         self._sum = 0
 
-    def add(self, text: str) -> None:
+    def add(self, text: str) -> str:
         self._sum = zlib.crc32(text.encode(), self._sum)
+        return text
+
+    def add_rules(self, batch: Sequence[Rule]) -> None:
+        for piece in json_pieces([(rule.conditions, rule.decision) for rule in batch]):
+            self._sum = zlib.crc32(piece, self._sum)
 
     def __str__(self) -> str:
         return f"{self._sum:08x}"
 
 
-def rules_checksum(model: RuleSet) -> str:
-    whole = Checksum()
-    for start in range(0, len(model.rules), _BATCH):
-        rules = [(rule.conditions, rule.decision) for rule in model.rules[start : start + _BATCH]]
-        whole.add(msgspec.json.encode(rules).decode())
-    return str(whole)
-
-
 def accept_edits(model: RuleSet, wheres: Checksum, saved: Checksums | None) -> RuleSet:
     """The model, marked if its rules have changed since they were counted."""
-    if saved and saved.rules == rules_checksum(model):
+    rules = Checksum()
+    for batch in batches(model.rules):
+        rules.add_rules(batch)
+    if saved and saved.rules == str(rules):
         if saved.where != str(wheres):
             raise ValueError(
                 "a rule's `where` was edited, but it only follows from `conditions`; edit those, "

@@ -1,5 +1,6 @@
 """Rules with their counts, and the set of them that is a model."""
 
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -7,6 +8,7 @@ from itertools import chain, filterfalse
 from operator import attrgetter
 from typing import Any
 
+from roughsql.model.bulk import Lazy
 from roughsql.model.condition import Condition
 from roughsql.model.evidence import Alike, CrossValidation, Size
 from roughsql.model.feature import Feature
@@ -16,9 +18,8 @@ from roughsql.model.values import Frozen, Value, text_of
 
 # Rows by the text of their label. A label with no rows is absent.
 Distribution = dict[str, int]
-
-# No condition of these methods lists several values.
-_ONE_VALUE_EACH = ("peel", "tree", "id3", "reduct", "lem2")
+# A decision, the rows that a rule decides, and how many rules share both.
+Outcome = tuple[Value, Distribution, int]
 
 
 class Counts(Frozen, frozen=True, gc=False):
@@ -69,17 +70,27 @@ def used_features(features: Iterable[Feature], rules: Iterable[Rule]) -> tuple[F
     return tuple(feature for feature in features if feature.name in used)
 
 
-def total(distributions: Sequence[Distribution]) -> Counter[str]:
-    shared = dict(zip(map(id, distributions), distributions, strict=True))
-    whole = Counter[str]()
-    for identity, times in Counter(map(id, distributions)).items():
-        for key, count in shared[identity].items():
-            whole[key] += count * times
-    return whole
-
-
 def _all_conditions(rules: Iterable[Rule]) -> Iterator[Condition]:
     return chain.from_iterable(map(attrgetter("conditions"), rules))
+
+
+class HeldRules(Lazy[Rule]):
+    """Disjoint rules as their miner holds them. It knows their sums without making them."""
+
+    proper: Sequence[Rule]
+    size: int
+
+    @abstractmethod
+    def outcomes(self) -> Iterator[Outcome]:
+        """As `RuleSet.outcomes`, but a pair may come several times."""
+
+    @abstractmethod
+    def total(self, places: range) -> Mapping[str, int]:
+        """The rows that these rules decide."""
+
+    @abstractmethod
+    def enclosing(self) -> Sequence[int]:
+        """As `model.tree.enclosing`."""
 
 
 class Holdout(Frozen, frozen=True):
@@ -116,7 +127,7 @@ class RuleSet(Frozen, frozen=True, dict=True):
     distribution: Distribution
     source: Origin
     features: tuple[Feature, ...]
-    rules: tuple[Rule, ...]
+    rules: Sequence[Rule]
     # Unordered rules overlap and vote. Disjoint ones never overlap, fallbacks and the last aside.
     ordered: bool = True
     disjoint: bool = False
@@ -147,14 +158,16 @@ class RuleSet(Frozen, frozen=True, dict=True):
         return {each.name: each for each in self.features}
 
     @cached_property
-    def proper(self) -> list[Rule]:
+    def proper(self) -> Sequence[Rule]:
         """The rules that count towards size: all but the fallbacks."""
+        if isinstance(self.rules, HeldRules):
+            return self.rules.proper
         return list(filterfalse(attrgetter("fallback"), self.rules))
 
     @cached_property
     def size(self) -> int:
-        if self.method in _ONE_VALUE_EACH and not self.edited:
-            return sum(map(len, map(attrgetter("conditions"), self.proper)))
+        if isinstance(self.rules, HeldRules):
+            return self.rules.size
         uses = Counter(_all_conditions(self.proper))
         return sum(each.size * count for each, count in uses.items())
 
@@ -165,16 +178,23 @@ class RuleSet(Frozen, frozen=True, dict=True):
         return sum(each.size * len(each.features) * count for each, count in uses)
 
     @cached_property
-    def decided(self) -> list[Distribution]:
-        return list(map(attrgetter("distribution" if self.ordered else "decided"), self.rules))
+    def outcomes(self) -> list[Outcome]:
+        """Each distinct pair of a decision and the rows that it decides."""
+        rules, found = self.rules, Counter[tuple[Value, tuple[tuple[str, int], ...]]]()
+        held = isinstance(rules, HeldRules) and rules.outcomes()
+        for decision, rows, times in held or ((rule.decision, rule.decided, 1) for rule in rules):
+            found[decision, tuple(rows.items())] += times
+        return [(decision, dict(rows), times) for (decision, rows), times in found.items() if rows]
 
-    @cached_property
-    def outcomes(self) -> list[tuple[Value, Distribution, int]]:
-        """Decisions with counts of decided rows, and how many rules share each pair."""
-        shared = dict(zip(map(id, self.decided), self.decided, strict=True))
-        decisions = map(attrgetter("decision"), self.rules)
-        found = Counter(zip(decisions, map(id, self.decided), strict=True))
-        return [(label, shared[key], count) for (label, key), count in found.items() if shared[key]]
+    def total(self, places: range) -> Counter[str]:
+        """The rows that some consecutive rules decide."""
+        if isinstance(self.rules, HeldRules):
+            return Counter(self.rules.total(places))
+        whole = Counter[str]()
+        for rule in self.rules[places.start : places.stop]:
+            for key, count in rule.decided.items():
+                whole[key] += count
+        return whole
 
     def correct(self, decision: Value, distribution: Mapping[str, int]) -> int:
         """How many of these rows a decision gets right. Beside a focus, the other is "not it"."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from roughsql.model.condition import Condition
-from roughsql.model.rules import Distribution, Rule, RuleSet, total
+from roughsql.model.rules import Distribution, HeldRules, Rule, RuleSet
 from roughsql.model.values import Value, text_of
 
 Path = tuple[Condition, ...]
@@ -50,8 +50,9 @@ class Node:
     @cached_property
     def distribution(self) -> Distribution:
         """The rows of its leaves, and those that reach it or a node below but no leaf."""
-        decided = self.model.decided[self.leaves.start : self.leaves.stop]
-        whole = total(decided + [rule.distribution for rule in self.strays])
+        whole = self.model.total(self.leaves)
+        for rule in self.strays:
+            whole.update(rule.distribution)
         return {key: whole[key] for key in self.model.distribution if whole[key]}
 
     @property
@@ -64,7 +65,12 @@ class Node:
 
 def root_of(model: RuleSet) -> Node:
     assert model.tree is not None, "only a tree has a root"
-    strays = [rule for rule in model.rules[model.tree.leaves :] if rule.distribution]
+    others = range(model.tree.leaves, len(model.rules))
+    strays = (
+        [each for each in model.rules[others.start :] if each.decided]
+        if model.total(others)
+        else []
+    )
     return Node(model, (), (), range(model.tree.leaves), strays)
 
 
@@ -87,8 +93,10 @@ def _is_interval(pair: Path) -> bool:
     return len(pair) == 2 and pair[0].op == ">=" and pair[0].feature == pair[1].feature
 
 
-def enclosing(rules: Sequence[Rule]) -> list[int]:
+def enclosing(rules: Sequence[Rule]) -> Sequence[int]:
     """For each rule but the last: the nearest fallback that it extends, or else the last."""
+    if isinstance(rules, HeldRules):
+        return rules.enclosing()
     place = {rule.conditions: index for index, rule in enumerate(rules) if rule.fallback}
     place[()] = len(rules) - 1
 

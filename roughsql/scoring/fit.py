@@ -9,7 +9,7 @@ from roughsql.data.table import DecisionTable
 from roughsql.miners import miner_for
 from roughsql.miners.policy import Policy
 from roughsql.model.feature import Feature, Seen
-from roughsql.model.rules import Holdout, Rule, RuleSet, used_features
+from roughsql.model.rules import HeldRules, Holdout, Rule, RuleSet, used_features
 from roughsql.model.values import text_of
 from roughsql.notes import progress
 from roughsql.options import Options
@@ -51,7 +51,7 @@ def as_model(
         distribution={text_of(label): count for label, count in counts if count},
         source=table.source.origin,
         features=features or used_features(table.features, rules),
-        rules=tuple(rules),
+        rules=rules if isinstance(rules, HeldRules) else tuple(rules),
         focus=policy.focus,
         undecided=table.undecided,
     )
@@ -75,7 +75,7 @@ def _settle(model: RuleSet, table: DecisionTable, policy: Policy, min_support: i
         unfit = (index for index in range(last) if _is_unfit(model, counted, index, min_support))
         if (dropped := next(unfit, None)) is None:
             return decide(_knowing_gaps(model, counted), counted, policy)
-        rules = model.rules[:dropped] + model.rules[dropped + 1 :]
+        rules = (*model.rules[:dropped], *model.rules[dropped + 1 :])
         model = replace(model, rules=rules, features=used_features(model.features, rules))
         # A rule that decided no row leaves none to the others, which saves a scan.
         idle = not counted.decided[dropped].total()

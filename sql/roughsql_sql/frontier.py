@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from roughsql_sql.classes import class_counts, in_mixed_classes, projected
 from roughsql_sql.names import attribute, balanced, cast, named, number, ref
-from roughsql_sql.nodes import all_of, everything, relation, select
+from roughsql_sql.nodes import all_of, everything, relation, select, window
 
 WORD_BITS = 62
 
@@ -102,43 +102,55 @@ def _scaled(field: Field, factor: int) -> exp.Expr:
 
 
 def tested(rows: exp.Expr, tests: exp.Expr, words: int) -> exp.Select:
-    """The rows of the groups in `tests`, with that table's `other` and masks `m0`, `m1`...
-
-    `k0`, `k1`... are the bits under the masks.
-    """
+    """The rows of the groups in `tests`, with the bits `k0`... under its masks `m0`..."""
     keys = [named(masked(ref(f"x{i}"), ref(f"m{i}")), f"k{i}") for i in range(words)]
-    query = select([exp.Column(this=exp.Star(), table="t"), *keys, ref("other")], everything(rows))
-    same = exp.EQ(this=ref("g", "t"), expression=ref("g", "tests"))
-    query.set("joins", [exp.Join(this=relation(everything(tests), "tests"), on=same)])
-    return query
+    query = select([exp.Column(this=exp.Star(), table="t"), *keys], everything(rows))
+    return _joined(query, tests, ["g"])
 
 
-def tested_alike(rows: exp.Expr, masks: Sequence[int], other: int) -> exp.Select:
-    """As `tested`, where all groups share their masks and `other`."""
+def tested_alike(rows: exp.Expr, masks: Sequence[int]) -> exp.Select:
+    """As `tested`, where all groups share their masks."""
     keys = [named(masked(ref(f"x{i}"), number(mask)), f"k{i}") for i, mask in enumerate(masks)]
-    return select([exp.Star(), *keys, named(number(other), "other")], rows)
+    return select([exp.Star(), *keys], rows)
 
 
-def tested_classes(rows: exp.Expr, words: int, weighted: bool) -> exp.Select:
-    """From `tested`: rows by group, masked words and decision."""
-    return class_counts(rows, [ref("g"), *(ref(f"k{i}") for i in range(words))], weighted)
+def numbered_classes(rows: exp.Expr, words: int, weighted: bool) -> exp.Select:
+    """From `tested`: a class's `place` in order, a decision, its rows, and the group and key."""
+    counted = class_counts(rows, [ref("g"), *(ref(f"k{i}") for i in range(words))], weighted)
+    key = [ref(f"k{i}") for i in range(words + 1)]
+    place = exp.Sub(this=window(exp.DenseRank(), order=key), expression=number(1))
+    return select([named(place, "place"), ref("y"), ref("w"), *key], counted)
+
+
+def page(classes: exp.Expr, start: int, end: int) -> exp.Select:
+    """From `numbered_classes`."""
+    return everything(classes, _within("place", start, end))
+
+
+def groups_between(rows: exp.Expr, start: int, end: int, words: int) -> exp.Select:
+    """Some consecutive groups, numbered from 0."""
+    group = named(exp.Sub(this=ref("g"), expression=number(start)), "g")
+    others = map(ref, [*(f"x{i}" for i in range(words)), "y", "w"])
+    return select([group, *others], everything(rows, _within("g", start, end)))
+
+
+def _within(column: str, start: int, end: int) -> exp.Expr:
+    return exp.Between(this=ref(column), low=number(start), high=number(end - 1))
 
 
 def moved(rows: exp.Expr, moves: exp.Expr, words: int) -> exp.Select:
-    """From `tested`: each row in the `child` group that `moves` gives its key, or else in `other`.
-
-    A row whose new group is negative leaves. The tested bits are cleared.
-    """
-    keys = ["g", *(f"k{i}" for i in range(words))]
-    same = all_of([exp.EQ(this=ref(key, "t"), expression=ref(key, "moves")) for key in keys])
-    group = exp.Coalesce(this=ref("child"), expressions=[ref("other")])
+    """From `tested`: each row whose key is in `moves`, in its `child` group, without that key."""
     rest = [
         named(exp.Sub(this=ref(f"x{i}"), expression=ref(f"k{i}", "t")), f"x{i}")
         for i in range(words)
     ]
-    stays = exp.GTE(this=group, expression=number(0))
-    query = select([named(group, "g"), *rest, ref("y"), ref("w")], rows, stays)
-    query.set("joins", [exp.Join(this=relation(everything(moves), "moves"), side="LEFT", on=same)])
+    query = select([named(ref("child"), "g"), *rest, ref("y"), ref("w")], rows)
+    return _joined(query, moves, ["g", *(f"k{i}" for i in range(words))])
+
+
+def _joined(query: exp.Select, table: exp.Expr, keys: Sequence[str]) -> exp.Select:
+    same = all_of([exp.EQ(this=ref(key, "t"), expression=ref(key, "u")) for key in keys])
+    query.set("joins", [exp.Join(this=relation(everything(table), "u"), on=same)])
     return query
 
 

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from functools import cache
-from itertools import repeat
-from operator import itemgetter
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,7 +17,6 @@ from roughsql.measures import Counts, Mask, reaches, sizes
 from roughsql.miners.base import Found
 from roughsql.miners.policy import Policy
 from roughsql.miners.rulelist.leakage import leaks_in
-from roughsql.model.condition import Cell, Condition
 from roughsql.model.feature import Feature, Seen
 from roughsql.model.rules import Counts as RuleCounts
 from roughsql.model.rules import Distribution, Rule, conditions_of
@@ -36,7 +33,31 @@ _SUSPECT = 0.75
 _SEEN = 64
 # Left to its default, each rule would get an empty dictionary of its own.
 _NO_ROWS: Distribution = {}
+_REMEMBERED = 1 << 14
 _UNCUT = "no cut was found, and --discretize chooses another method"
+
+
+class Outcomes:
+    """Rules from a path and its rows of each decision. Equal counts share their objects."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.keys = [text_of(label) for label in policy.labels]
+        self._policy = policy
+        self._shared = lru_cache(_REMEMBERED)(self._decide)
+
+    def rule(self, path: Path, counts: Sequence[int]) -> Rule:
+        decision, distribution, alone = self._shared(*counts)
+        return Rule(path, decision, distribution, alone, basis=_NO_ROWS)
+
+    def fallback(self, path: Path, counts: Sequence[int]) -> Rule:
+        decision, basis, alone = self._shared(*counts)
+        return Rule(path, decision, _NO_ROWS, alone, fallback=True, basis=basis)
+
+    def _decide(self, *counts: int) -> tuple[Value, Distribution, RuleCounts]:
+        distribution = {key: count for key, count in zip(self.keys, counts, strict=True) if count}
+        decision = self._policy.decide(distribution)
+        right = distribution.get(text_of(decision), 0)
+        return decision, distribution, RuleCounts(sum(counts), right)
 
 
 class Drafting:
@@ -51,16 +72,12 @@ class Drafting:
         self.counts = np.array(table.counts, np.int64)
         self.beta = options[RoughOptions].beta
         self.limits = options[MiningOptions]
-        self.keys = [text_of(label) for label in table.labels]
+        self.outcomes = Outcomes(Policy(table.labels) if self.focused else policy)
+        # For each attribute, the conditions of a code. Rules share them.
+        self.branch_of = [lru_cache(_REMEMBERED)(book.conditions) for book in self.coded.books]
         self._policy = policy
-        self._deciding = Policy(table.labels) if self.focused else policy
         self._cut_by_decision = options[RoughOptions].discretize not in ("quantile", "width")
         self._cleared: set[str] = set()
-        self._made: list[Condition] = []
-        # Rules share their conditions and distributions: a million of them stay small.
-        self.branch = cache(self._branch)
-        self.cell = cache(self._cell)
-        self._outcome = cache(self._decide)
 
     def classes(self, attributes: Sequence[int], most: int) -> Classes:
         """The classes of some attributes, for a method that works on all of them at once."""
@@ -73,6 +90,9 @@ class Drafting:
                 )
             return merged.classes(attributes)
 
+    def branch(self, attribute: int, code: int) -> Path:
+        return self.branch_of[attribute](code)
+
     def branches(self, attribute: int, codes: NDArray[Any]) -> list[Path]:
         distinct = {code: self.branch(attribute, code) for code in np.unique(codes).tolist()}
         return list(map(distinct.__getitem__, codes.tolist()))
@@ -84,13 +104,7 @@ class Drafting:
         return 1 + ((codes > 0) & (codes < cuts)).astype(np.int64)
 
     def rules(self, paths: Iterable[Path], counts: Counts) -> list[Rule]:
-        fields = repeat(None), repeat(False), repeat(_NO_ROWS)
-        return list(map(Rule, paths, *self._outcomes(counts), *fields))
-
-    def fallbacks(self, paths: Iterable[Path], counts: Counts) -> list[Rule]:
-        decisions, bases, alone = self._outcomes(counts)
-        fields = repeat(_NO_ROWS), alone, repeat(None), repeat(True), bases
-        return list(map(Rule, paths, decisions, *fields))
+        return list(map(self.outcomes.rule, paths, counts.tolist()))
 
     def default(self, left: Counts) -> Rule:
         """The last rule: for the rows that are left, or else a fallback to the table's majority."""
@@ -98,14 +112,20 @@ class Drafting:
             [rule] = self.rules([()], left[None])
             right = self.counts[self.coded.table.labels.index(rule.decision)]
             return replace(rule, alone=RuleCounts(int(self.counts.sum()), int(right)))
-        return self.fallbacks([()], self.counts[None])[0]
+        return self.outcomes.fallback((), self.counts.tolist())
+
+    def fits(self, lengths: NDArray[Any], rows: Counts) -> Mask:
+        """Which rules meet `--max-conditions` and `--min-support`."""
+        return (lengths <= (self.limits.max_conditions or np.inf)) & (
+            rows >= self.limits.min_support
+        )
 
     def wanted(self, paths: Sequence[Path], counts: Counts) -> Mask:
-        """Which rules meet `--min-support`, `--max-conditions` and, for `--for`, have lift."""
-        wanted: Mask = sizes(counts) >= self.limits.min_support
-        if self.limits.max_conditions:
-            lengths = [sum(each.size for each in path) for path in paths]
-            wanted &= np.array(lengths, np.int64) <= self.limits.max_conditions
+        return self.within_limits(np.array([sum(c.size for c in path) for path in paths]), counts)
+
+    def within_limits(self, lengths: NDArray[Any], counts: Counts) -> Mask:
+        """Which rules fit and, for `--for`, have lift."""
+        wanted = self.fits(lengths, sizes(counts))
         if self.focused:
             usual = Fraction(int(self.counts[0]), int(self.counts.sum()))
             wanted &= ~reaches(counts[:, 0], sizes(counts), usual)
@@ -118,9 +138,13 @@ class Drafting:
         if is_fine and recall < _SUSPECT * np.count_nonzero(self.counts):
             self._cleared.add(self.coded.books[attribute].feature.name)
 
-    def found(self, rules: Sequence[Rule], **parts: Any) -> Found:
-        features = self._tested(rules, every_branch=parts.get("disjoint", False))
+    def found(self, rules: Sequence[Rule], attributes: Iterable[int] = (), **parts: Any) -> Found:
+        """The `attributes` that the rules test, if given, save going through the rules."""
+        books = [self.coded.books[each] for each in sorted(attributes or self._tested(rules))]
+        features = tuple(book.feature if self._table.side else _with_seen(book) for book in books)
         tested = {each.name for each in features}
+        for book in books:
+            book.conditions(0)  # fetches its values, for rules made once the engine is closed
         suspects = [each for each in features if each.name not in self._cleared]
         parts |= {
             "cuts": {name: each for name, each in self.coded.cuts.items() if name in tested},
@@ -137,41 +161,9 @@ class Drafting:
         left_out = self.coded.left_out | {book.feature.name: _UNCUT for book in uncut}
         return Found(rules, left_out, parts, features=features)
 
-    def _tested(self, rules: Sequence[Rule], every_branch: bool) -> tuple[Feature, ...]:
-        """The rules' features, with the values that they hold if the codebooks list them all."""
-        limits = self.limits
-        is_cut_short = limits.max_rules or limits.max_conditions or limits.min_support > 1
-        if every_branch and not is_cut_short and not self.focused:
-            conditions = self._made  # which saves going through the rules
-        else:
-            conditions = conditions_of(rules)
-        names = {name for each in conditions for name in each.features}
-        books = [book for book in self.coded.books if book.feature.name in names]
-        return tuple(book.feature if self._table.side else _with_seen(book) for book in books)
-
-    def _branch(self, attribute: int, code: int) -> Path:
-        branch = self.coded.books[attribute].conditions(code)
-        self._made += branch
-        return branch
-
-    def _outcomes(self, counts: Counts) -> list[Any]:
-        """The rules' decisions, distributions and own counts, one iterator for each."""
-        outcomes = list(map(self._outcome, *counts.T.tolist()))
-        return [map(itemgetter(place), outcomes) for place in range(3)]
-
-    def _decide(self, *counts: int) -> tuple[Value, Distribution, RuleCounts]:
-        distribution = {key: count for key, count in zip(self.keys, counts, strict=True) if count}
-        decision = self._deciding.decide(distribution)
-        right = distribution.get(text_of(decision), 0)
-        return decision, distribution, RuleCounts(sum(counts), right)
-
-    def _cell(self, attribute: int, code: int) -> Cell:
-        self.branch(attribute, code)  # which notes that the feature is tested
-        return self.coded.cell(attribute, code)
-
-
-def picked(paths: Sequence[Path], places: NDArray[Any]) -> list[Path]:
-    return list(map(paths.__getitem__, places.tolist()))
+    def _tested(self, rules: Sequence[Rule]) -> list[int]:
+        names = {name for each in conditions_of(rules) for name in each.features}
+        return [each for each, book in enumerate(self.coded.books) if book.feature.name in names]
 
 
 def _with_seen(book: Codebook) -> Feature:

@@ -1,128 +1,112 @@
 """The multivariate tree's test: the generalization of a node's core (Shao, Qiu and Sun)."""
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from roughsql.data.universe import TALL
-from roughsql.measures import Counts, settled
+from roughsql.data.codebooks import Categories
+from roughsql.measures import Counts, settled, totals
 from roughsql.miners.exact.drafting import Drafting
-from roughsql.miners.exact.frontier import LEAVE, Frontier, Moves, Numbers, Split
-from roughsql.miners.exact.growth import Growth, Tests
-from roughsql.model.condition import among
+from roughsql.miners.exact.frontier import Frontier, Numbers, narrowed
+from roughsql.miners.exact.growth import Branches, Growth, Test
+from roughsql.model.bulk import Lazy
+from roughsql.model.condition import Cell, among
 from roughsql.model.tree import Path
 
 
-class Generalization(NamedTuple):
-    """A node's branches. Each settled class, in `keys`, goes to the branch in `leaf`."""
+def generalize(level: Frontier, varying: list[int], tree: Growth) -> Test | None:
+    """For each node whose core has a settled class: a leaf for each decision joins the classes
+    that are settled for it, and one more branch takes the rest."""
+    if not (cores := level.cores(varying, tree.draft.beta)):
+        return None
+    masks, mask_of = (
+        np.zeros((len(level.nodes), level.layout.words), np.int64),
+        cache(level.layout.mask),
+    )
+    masks[list(cores)] = [mask_of(tuple(core)) for core in cores.values()]
 
-    branches: list[Path]
-    counts: Counts
-    mask: Numbers
-    keys: Numbers
-    leaf: Numbers
-    has_other: bool
+    other = len(tree.draft.counts)  # a node's branches are its decisions, and then this
+    pages = []
+    for owner, keys, counts in level.classes(masks):
+        decision = np.where(settled(counts, tree.draft.beta), counts.argmax(axis=1), other)
+        label = owner * (other + 1) + decision
+        is_listed = (decision < other) & ~_is_null(level, tree.draft, masks[owner], keys)
+        pages.append((narrowed(label), keys, *_summed(label, np.column_stack([counts, is_listed]))))
+    label, keys, labels, sums = map(np.concatenate, zip(*pages, strict=True))
+    del pages
+    labels, sums = _summed(labels, sums)
+    (owner, decision), counts, listed = np.divmod(labels, other + 1), sums[:, :-1], sums[:, -1]
+    is_other = decision == other
+    size = np.maximum(np.where(is_other, totals(owner, listed, len(masks))[owner], listed), 1)
+
+    has_settled = np.bincount(owner[~is_other], minlength=len(masks)) > 0
+    kept = np.flatnonzero((has_settled & tree.fits(level, owner, size, counts))[owner])
+    if not len(kept):
+        return None
+    if is_other[kept].any():
+        level.forget_rivals()  # without the core's attributes, other rows are rivals
+    joint = _Joint(level, tree.draft, masks, label, keys, labels[kept])
+    number = tree.nodes.branches.add(joint.conditions, len(kept)) + np.arange(len(kept))
+    rest = np.flatnonzero(label % (other + 1) == other)
+    rest = rest[np.isin(label[rest], labels[kept])]
+    branches = Branches(owner[kept], number, size[kept], counts[kept], is_other[kept])
+    return Test(branches, masks, keys[rest], np.searchsorted(labels[kept], label[rest]))
 
 
-class Generalizer:
-    def __init__(self, draft: Drafting) -> None:
-        self._draft = draft
-        # On a large table, cores are sought among the few rows that can give one.
-        self._rivals: Frontier | None = None
+def _summed(labels: Numbers, counts: Counts) -> tuple[Numbers, Counts]:
+    distinct, place = np.unique(labels, return_inverse=True)
+    return distinct, np.column_stack([totals(place, each, len(distinct)) for each in counts.T])
 
-    def where_possible(
-        self, nodes: Frontier, varying: list[int], splits: Mapping[int, Split], tree: Growth
-    ) -> Tests:
-        """A generalization for each node whose core has a settled class, and else its split."""
-        chosen = {}
-        for node, core, classes in self._core_classes(nodes, varying):
-            test = self._generalize(nodes, core, classes)
-            if test and self._is_allowed(node, test, tree):
-                chosen[node] = test
-        if any(test.has_other for test in chosen.values()):
-            self._forget_rivals()  # without the core's attributes, other rows are rivals
-        is_plain = np.ones(len(nodes.counts), bool)
-        is_plain[list(chosen)] = False
-        rest = {each: split.take(is_plain[split.owner]) for each, split in splits.items()}
-        return _extended(Tests.by_attribute(nodes, rest, self._draft), chosen)
 
-    def _core_classes(
-        self, nodes: Frontier, varying: list[int]
-    ) -> Iterator[tuple[int, list[int], Split]]:
-        if found := self._cores(nodes, varying):
-            groups = np.array(sorted(found))
-            masks = np.array([nodes.mask(found[node]) for node in groups.tolist()])
-            classes = nodes.classes(groups, masks)
-            ends = np.searchsorted(classes.owner, groups[1:])
-            parts = np.split(np.arange(len(classes.owner)), ends)
-            for node, part in zip(groups.tolist(), parts, strict=True):
-                yield node, found[node], classes.take(part)
+def _is_null(level: Frontier, draft: Drafting, masks: Numbers, keys: Numbers) -> NDArray[np.bool_]:
+    """The classes that `among` lists no value for: NULL, under a core of one uncut attribute."""
+    found = np.zeros(len(keys), bool)
+    for each in level.layout.attributes(np.bitwise_or.reduce(masks)):
+        if isinstance(book := draft.coded.books[each], Categories) and book.nulls:
+            is_alone = (masks == level.layout.mask([each])).all(axis=1)
+            found |= is_alone & (level.layout.codes(each, keys) == book.distinct)
+    return found
 
-    def advance(self, moves: Moves, counts: Counts) -> None:
-        if self._rivals and self._rivals.height:
-            self._rivals = self._rivals.advance(moves, counts)
 
-    def _cores(self, nodes: Frontier, varying: list[int]) -> dict[int, list[int]]:
-        if self._rivals is None and nodes.height >= TALL and varying:
-            self._rivals = nodes.near_rivals()
-        return (self._rivals or nodes).cores(varying, self._draft.beta)
+class _Joint:
+    """The conditions of the branches with these `labels`, from each class's `label` and `keys`."""
 
-    def _forget_rivals(self) -> None:
-        if self._rivals:
-            self._rivals.close()
-        self._rivals = None
+    def __init__(
+        self,
+        level: Frontier,
+        draft: Drafting,
+        masks: Numbers,
+        label: NDArray[Any],
+        keys: Numbers,
+        labels: Numbers,
+    ) -> None:
+        self._layout, self._coded, self._width = level.layout, draft.coded, len(draft.counts) + 1
+        self._masks, self._label, self._keys, self._labels = masks, label, keys, labels
+        ends = np.cumsum(np.bincount(label // self._width, minlength=len(masks)))
+        self._starts = np.concatenate([[0], ends])
 
-    def _generalize(
-        self, nodes: Frontier, core: list[int], classes: Split
-    ) -> Generalization | None:
-        """A leaf for each decision joins the classes settled for it. One branch takes the rest."""
-        codes = np.column_stack([nodes.codes(each, classes.codes) for each in core])
-        is_settled = settled(classes.counts, self._draft.beta)
-        if not is_settled.any():
-            return None
-        order = np.lexsort(codes.T[::-1])
-        order = order[is_settled[order]]
-        _, leaf = np.unique(classes.counts[order].argmax(axis=1), return_inverse=True)
-        members = [order[leaf == each] for each in range(leaf.max() + 1)]
+    def conditions(self, branch: int) -> Path:
+        node, decision = divmod(self._labels.item(branch), self._width)
+        is_other = decision == self._width - 1
+        classes = slice(*self._starts[node : node + 2])
+        is_own = self._label[classes] == self._labels.item(branch)
+        keys = self._keys[classes][is_own != is_other]
+        core = self._layout.attributes(self._masks[node])
 
-        books = [self._draft.coded.books[each] for each in core]
-        features = [book.feature for book in books]
-        columns = [
-            [self._draft.cell(attribute, code) for code in column]
-            for attribute, column in zip(core, codes.T.tolist(), strict=True)
-        ]
-        tuples = list(zip(*columns, strict=True))
-        branches = [(among(features, [tuples[each] for each in part]),) for part in members]
-        counts = [classes.counts[part].sum(axis=0) for part in members]
-        if has_other := not is_settled.all():
-            branches.append((among(features, [tuples[each] for each in order]).negated(),))
-            counts.append(classes.counts[~is_settled].sum(axis=0))
-        return Generalization(
-            list(branches),
-            np.array(counts),
-            nodes.mask(core),
-            classes.codes[order],
-            leaf,
-            has_other,
+        def tuples(places: range) -> Any:
+            some = keys[places.start : places.stop : places.step]
+            columns = (self._cells(each, self._layout.codes(each, some)) for each in core)
+            return zip(*columns, strict=True)
+
+        condition = among(
+            [self._coded.books[each].feature for each in core], Lazy(len(keys), tuples)
         )
+        return (condition.negated() if is_other else condition,)
 
-    def _is_allowed(self, node: int, test: Generalization, tree: Growth) -> bool:
-        lengths = np.array([branch[0].size for branch in test.branches])
-        return bool(tree.fits(np.full(len(lengths), node), lengths, test.counts).all())
-
-
-def _extended(tests: Tests, chosen: Mapping[int, Generalization]) -> Tests:
-    """The tests of the other nodes, and these."""
-    branches, owners, counts = list(tests.branches), [tests.owner], [tests.counts]
-    moves = [(tests.moves.owner, tests.moves.keys, tests.moves.child)]
-    masks, other = tests.moves.masks.copy(), tests.moves.other.copy()
-    for node, test in chosen.items():
-        moves.append((np.full(len(test.leaf), node), test.keys, len(branches) + test.leaf))
-        branches += test.branches
-        owners.append(np.full(len(test.branches), node))
-        counts.append(test.counts)
-        masks[node], other[node] = test.mask, len(branches) - 1 if test.has_other else LEAVE
-    owner, keys, child = map(np.concatenate, zip(*moves, strict=True))
-    moved = Moves(owner, keys, child, masks, other)
-    return Tests(np.concatenate(owners), branches, np.concatenate(counts), moved)
+    def _cells(self, attribute: int, codes: Numbers) -> Sequence[Cell]:
+        listed = codes.tolist()
+        cells = {code: self._coded.cell(attribute, code) for code in set(listed)}
+        return list(map(cells.__getitem__, listed))

@@ -1,163 +1,153 @@
-"""A tree while it grows, level by level, and its rules once it is grown."""
+"""A tree while it grows, and its rules once it is grown."""
 
-from collections.abc import Mapping, Sequence
-from itertools import chain
-from operator import add
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from roughsql.measures import Counts, Mask, settled, sizes
 from roughsql.miners.base import Found
-from roughsql.miners.exact.drafting import Drafting, picked
-from roughsql.miners.exact.frontier import LEAVE, Frontier, Moves, Numbers, Split, renumbered
+from roughsql.miners.exact.drafting import Drafting
+from roughsql.miners.exact.frontier import Frontier, Moves, Numbers, Split
+from roughsql.miners.exact.nodes import Ids, NodeRules, Nodes
 from roughsql.model.rules import Tree
-from roughsql.model.tree import Path
 
 
-class Tests(NamedTuple):
-    """The branches of a level's open nodes. In `moves`, a child is a branch's index."""
+class Branches(NamedTuple):
+    """Those of some open nodes, by their `number` in `Nodes`. Each has `size` conditions."""
 
     owner: Numbers
-    branches: list[Path]
+    number: Numbers
+    size: Numbers
     counts: Counts
-    moves: Moves
-
-    @classmethod
-    def by_attribute(cls, nodes: Frontier, splits: Mapping[int, Split], draft: Drafting) -> "Tests":
-        """A branch for each value. No node is in two of the splits."""
-        masks = np.zeros((len(nodes.counts), nodes.words), np.int64)
-        parts = [Split(np.empty(0, np.int64), masks[:0], nodes.counts[:0])]
-        branches: list[Path] = []
-        for attribute, split in splits.items():
-            if len(split.owner):
-                masks[split.owner] = nodes.mask([attribute])
-                parts.append(split._replace(codes=nodes.keys(attribute, split.codes)))
-                branches += draft.branches(attribute, split.codes)
-        owner, keys, counts = map(np.concatenate, zip(*parts, strict=True))
-        moves = Moves(owner, keys, np.arange(len(owner)), masks, np.full(len(masks), LEAVE))
-        return cls(owner, branches, counts, moves)
+    # Whether it takes every row that its siblings do not, so that its node needs no fallback.
+    is_other: Mask
 
 
-class Level(NamedTuple):
-    """Nodes, sorted by their parent's place in the level above."""
+class Test(NamedTuple):
+    """Some nodes' branches. Rows with `keys[i]` under their node's mask take branch `way[i]`.
 
-    parent: Numbers
-    paths: list[Path]
-    counts: Counts
+    The keys of a leaf may be left out.
+    """
+
+    branches: Branches
+    masks: Numbers
+    keys: Numbers
+    way: Numbers
 
 
 class Growth:
     def __init__(self, draft: Drafting) -> None:
         self.draft = draft
-        self._levels = [Level(np.zeros(1, np.int64), [()], draft.counts[None])]
-        # For each level, the nodes that leave no new row without a branch.
-        self._complete: list[Numbers] = []
-        self._open = np.zeros(1, np.int64)
+        self.nodes = Nodes(draft)
+        # By depth, the split nodes at which a new row may find no branch.
+        self._incomplete: dict[int, list[Ids]] = defaultdict(list)
+        self._tested: set[int] = set()
         self._leaves = 1
-        self._room = self._conditions_left()
 
-    @property
-    def depth(self) -> int:
-        return len(self._levels) - 1
+    def by_value(self, level: Frontier, attribute: int, split: Split) -> Test:
+        """A branch for each value."""
+        owner, codes, counts = split
+        number = self.nodes.first_branch[attribute] + codes
+        size = self.draft.branch_sizes(attribute, codes)
+        way = np.flatnonzero(~settled(counts, self.draft.beta))
+        branches = Branches(owner, number, size, counts, np.zeros(len(owner), bool))
+        return Test(
+            branches, level.masks([attribute]), level.layout.keys(attribute, codes[way]), way
+        )
 
-    def allows(self, attribute: int, split: Split) -> Mask:
-        """For each open node, whether all of a split's branches keep within the user's limits."""
-        allowed = np.ones(len(self._open), bool)
-        if self.draft.limits.min_support > 1 or self._room is not None:
-            lengths = self.draft.branch_sizes(attribute, split.codes)
-            allowed[split.owner[~self.fits(split.owner, lengths, split.counts)]] = False
-        if most := self.draft.limits.max_rules:
-            allowed &= self._leaves + np.bincount(split.owner) - 1 <= most
+    def allows(self, level: Frontier, attribute: int, split: Split) -> Mask:
+        """For each open node, whether a split by one attribute keeps within the user's limits."""
+        limits, allowed = self.draft.limits, np.ones(len(level.nodes), bool)
+        if limits.min_support > 1 or limits.max_conditions:
+            size = self.draft.branch_sizes(attribute, split.codes)
+            allowed = self.fits(level, split.owner, size, split.counts)
+        if limits.max_rules:
+            allowed &= self._leaves + np.bincount(split.owner) - 1 <= limits.max_rules
         return allowed
 
-    def fits(self, owner: Numbers, lengths: Numbers, counts: Counts) -> Mask:
-        """For each branch, whether it has enough rows and few enough conditions."""
-        fits: Mask = sizes(counts) >= self.draft.limits.min_support
-        return fits if self._room is None else fits & (lengths <= self._room[owner])
+    def fits(self, level: Frontier, owner: Numbers, size: Numbers, counts: Counts) -> Mask:
+        """For each open node, whether all its branches have enough rows and few conditions."""
+        lengths = self.nodes.lengths(level.nodes)[owner] + size
+        unfit = owner[~self.draft.fits(lengths, sizes(counts))]
+        return np.asarray(np.bincount(unfit, minlength=len(level.nodes)) == 0)
 
-    def split(self, tests: Tests) -> tuple[Moves, Counts]:
-        """Add a level. Gives the way to its open nodes, and their counts."""
-        affordable = self._affordable(np.bincount(tests.owner, minlength=len(self._open)))
-        kept = np.flatnonzero(affordable[tests.owner])
-        kept = kept[np.argsort(tests.owner[kept], kind="stable")]
-        parent, counts = self._open[tests.owner[kept]], tests.counts[kept]
-        if not len(kept):
-            return tests.moves, counts
-        paths = map(add, picked(self._levels[-1].paths, parent), picked(tests.branches, kept))
-        self._levels.append(Level(parent, list(paths), counts))
-        self._complete.append(self._open[tests.moves.other != LEAVE])
+    def split(self, level: Frontier, tests: Sequence[Test]) -> list[Frontier]:
+        """Add the branches of some tests, each of other nodes. Gives the children that are open."""
+        if not tests:
+            level.close()
+            return []
+        parts = zip(*(test.branches for test in tests), strict=True)
+        owner, number, size, counts, is_other = map(np.concatenate, parts)
+        is_split = self._affordable(level, np.bincount(owner, minlength=len(level.nodes)))
+        if not is_split.any():
+            return self.split(level, [])
+        kept = np.flatnonzero(is_split[owner])
+        kept = kept[np.argsort(owner[kept], kind="stable")]
+        child = np.zeros(len(owner), np.int32)
+        child[kept] = self.nodes.add(
+            level.nodes[owner[kept]], number[kept], size[kept], counts[kept]
+        )
+        is_complete = np.bincount(owner[is_other], minlength=len(level.nodes)) > 0
+        self._incomplete[level.depth].append(level.nodes[is_split & ~is_complete])
 
-        is_open = ~settled(counts, self.draft.beta)
-        self._open = np.flatnonzero(is_open)
-        self._room = self._conditions_left()
-        # The extra, last place keeps LEAVE as it is.
-        group = np.full(len(tests.owner) + 1, LEAVE)
-        group[kept] = renumbered(is_open)
-        moves = tests.moves._replace(child=group[tests.moves.child], other=group[tests.moves.other])
-        return moves, counts[is_open]
+        masks = np.zeros((len(level.nodes), level.layout.words), np.int64)
+        first, ways = 0, []
+        for test in tests:
+            masks[test.branches.owner] = test.masks[test.branches.owner]
+            ways.append(first + test.way)
+            first += len(test.branches.owner)
+        self._tested.update(level.layout.attributes(np.bitwise_or.reduce(masks[is_split])))
+        way, keys = np.concatenate(ways), np.concatenate([test.keys for test in tests])
+        way, keys = way[child[way] > 0], keys[child[way] > 0]
+        moves = Moves(owner[way], keys, child[way], sizes(counts)[way])
+        # `--max-rules` shares its leaves out over a whole level.
+        return level.advance(masks, moves, whole=bool(self.draft.limits.max_rules))
 
     def found(self) -> Found:
         """A rule for each leaf, from left to right; then the nodes' fallbacks, deepest first."""
-        draft, levels = self.draft, self._levels
-        inner = [*(np.unique(level.parent) for level in levels[1:]), np.empty(0, np.int64)]
-        paths, counts = self._leaves_in_order(inner)
+        draft, leaves, depth = self.draft, self._leaves_in_order(), len(self._incomplete)
         if draft.focused:
-            return self._segments(paths, counts)
-        rules = draft.rules(paths, counts)
-        for depth in range(self.depth - 1, 0, -1):
-            nodes = np.setdiff1d(inner[depth], self._complete[depth], assume_unique=True)
-            rules += draft.fallbacks(
-                picked(levels[depth].paths, nodes), levels[depth].counts[nodes]
-            )
-        if self.depth:
-            rules += draft.fallbacks([()], draft.counts[None])
-        tree = Tree(sum(len(level.paths) for level in levels), len(paths), self.depth)
-        return draft.found(rules, disjoint=True, tree=tree)
+            return self._segments(leaves)
+        fallbacks = [each for above in range(depth - 1, 0, -1) for each in self._incomplete[above]]
+        # An unsplit root is the one rule.
+        last = draft.default(draft.counts * (depth == 0))
+        rules = NodeRules(self.nodes, draft, leaves[leaves > 0], fallbacks, last)
+        tree = Tree(len(self.nodes), len(leaves), depth)
+        return draft.found(rules, self._tested, disjoint=True, tree=tree)
 
-    def _segments(self, paths: list[Path], counts: Counts) -> Found:
+    def _segments(self, leaves: Ids) -> Found:
         """For `--for`: only the leaves with lift, the largest first."""
-        draft = self.draft
-        kept = np.flatnonzero(draft.wanted(paths, counts))
-        kept = kept[np.argsort(-counts[kept, 1], kind="stable")]
-        rules = draft.rules(picked(paths, kept), counts[kept])
-        default = draft.default(draft.counts - counts[kept].sum(axis=0))
-        return draft.found([*rules, default], disjoint=True)
+        draft, nodes, place = self.draft, self.nodes, np.argsort(leaves)
+        counts = np.concatenate(list(nodes.counts(leaves[place]))).astype(np.int64)
+        kept = np.flatnonzero(draft.within_limits(nodes.lengths(leaves[place]), counts))
+        kept = leaves[place[kept][np.lexsort((place[kept], -counts[kept, 1]))]]
+        last = draft.default(draft.counts - nodes.total(kept))
+        return draft.found(tuple(NodeRules(nodes, draft, kept, [], last)), disjoint=True)
 
-    def _leaves_in_order(self, inner: Sequence[Numbers]) -> tuple[list[Path], Counts]:
-        levels = self._levels
-        widths = [np.ones(len(level.paths), np.int64) for level in levels]
-        for depth in range(self.depth, 0, -1):
-            widths[depth - 1][inner[depth - 1]] = 0
-            np.add.at(widths[depth - 1], levels[depth].parent, widths[depth])
+    def _leaves_in_order(self) -> Ids:
+        broods = list(self.nodes.broods)[1:]
+        is_leaf = np.ones(len(self.nodes), bool)
+        for _, brood in broods:
+            is_leaf[brood.parent] = False
+        width, start = is_leaf.astype(np.int32), np.zeros(len(is_leaf), np.int32)
+        for run, brood in reversed(broods):
+            np.add.at(width, brood.parent, width[run].copy())
         # A node's first leaf follows its parent's first by the leaves of its elder siblings.
-        starts = [np.zeros(1, np.int64)]
-        for level, width in zip(levels[1:], widths[1:], strict=True):
-            before = np.cumsum(width) - width
-            eldest = np.searchsorted(level.parent, level.parent)
-            starts.append(starts[-1][level.parent] + before - before[eldest])
-        is_leaf = [np.ones(len(level.paths), bool) for level in levels]
-        for mask, nodes in zip(is_leaf, inner, strict=True):
-            mask[nodes] = False
-        leaves = np.flatnonzero(np.concatenate(is_leaf))
-        leaves = leaves[np.argsort(np.concatenate(starts)[leaves])]
-        paths = list(chain.from_iterable(level.paths for level in levels))
-        counts = np.concatenate([level.counts for level in levels])
-        return picked(paths, leaves), counts[leaves]
+        for run, brood in broods:
+            before = np.cumsum(width[run]) - width[run]
+            eldest = np.searchsorted(brood.parent, brood.parent)
+            start[run] = start[brood.parent] + before - before[eldest]
+        leaves = np.empty(width[0], np.int32)
+        leaves[start[is_leaf]] = np.flatnonzero(is_leaf)
+        return leaves
 
-    def _conditions_left(self) -> Numbers | None:
-        most, paths = self.draft.limits.max_conditions, self._levels[-1].paths
-        if most is None:
-            return None
-        used = [sum(each.size for each in paths[node]) for node in self._open.tolist()]
-        return most - np.array(used, np.int64)
-
-    def _affordable(self, branches: Numbers) -> Mask:
+    def _affordable(self, level: Frontier, branches: Numbers) -> Mask:
         """The nodes to split under `--max-rules`: the largest first, while the leaves fit."""
         affordable = branches > 0
         if most := self.draft.limits.max_rules:
-            rows = sizes(self._levels[-1].counts[self._open])
-            for node in np.argsort(-rows, kind="stable"):
+            for node in np.argsort(-level.sizes, kind="stable"):
                 affordable[node] &= self._leaves + branches[node] - 1 <= most
                 self._leaves += affordable[node] * (branches[node] - 1)
         return affordable

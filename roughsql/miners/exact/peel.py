@@ -1,105 +1,78 @@
 """Boundary peeling, EAASDR (Wang, Wu and Pan, 2008)."""
 
-from operator import add
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
 from roughsql.data.table import DecisionTable
-from roughsql.data.universe import TALL
-from roughsql.measures import Counts, Mask, best, decision_power, positive_rows, settled, sizes
+from roughsql.measures import Counts, best, decision_power, positive_rows, settled, sizes
 from roughsql.miners.base import Found
-from roughsql.miners.exact.drafting import Drafting, picked
-from roughsql.miners.exact.frontier import LEAVE, Frontier, Moves, Split, renumbered
+from roughsql.miners.exact.drafting import Drafting
+from roughsql.miners.exact.frontier import Frontier, Moves, Split, narrowed
+from roughsql.miners.exact.nodes import Ids, NodeRules, Nodes
 from roughsql.miners.policy import Policy
-from roughsql.model.bulk import in_bulk
-from roughsql.model.rules import Round, Rule
+from roughsql.model.condition import Condition
+from roughsql.model.rules import Round
 from roughsql.model.tree import Path
 from roughsql.notes import progress
 from roughsql.options import Options
 
-
-class Partition(NamedTuple):
-    """The remaining rows' classes, once the attributes in `added` are tested too."""
-
-    added: list[int]
-    classes: Split
+# The classes that are not settled yet, in portions.
+Boundary = list[Frontier]
 
 
-@in_bulk()
 def mine_peel(table: DecisionTable, policy: Policy, options: Options) -> Found:
     draft = Drafting(table, policy, options)
     peeled = Peeled(draft)
-    boundary = Frontier.of(draft.coded.universe, draft.coded.table.counts)
-    paths: list[Path] = [()]
+    boundary = [whole := Frontier.of(draft.coded.universe)]
 
-    first = _core(boundary, draft)
-    partition = _by(boundary, first) if first else _best_addition(boundary, peeled)
-    while partition is not None:
-        paths = _extended(paths, partition, boundary, draft)
-        counts = partition.classes.counts
-        remaining = ~settled(counts, draft.beta)
-        peeled.add_round(partition, paths, remaining, boundary.counts)
-        paths = picked(paths, np.flatnonzero(remaining))
-        if not paths or peeled.suffices(paths, counts[remaining]):
+    added = whole.cores(list(whole.layout.fields), draft.beta).get(0) or _best_addition(
+        boundary, peeled
+    )
+    whole.forget_rivals()
+    while added:
+        boundary = [rest for part in boundary for rest in _peel(part, added, peeled)]
+        peeled.end_round(added)
+        if not boundary or peeled.suffices(boundary):
             break
-        boundary = _without_settled(boundary, partition, remaining)
-        partition = _best_addition(boundary, peeled)
+        added = _best_addition(boundary, peeled)
     else:
-        peeled.add_uncertain(paths, boundary.counts)
-    boundary.close()
+        peeled.add_uncertain(boundary)
+    for part in boundary:
+        part.close()
     return peeled.found()
 
 
-def _core(whole: Frontier, draft: Drafting) -> list[int]:
-    rivals = whole.near_rivals() if whole.height >= TALL and whole.fields else whole
-    found = rivals.cores(list(whole.fields), draft.beta).get(0, [])
-    if rivals is not whole:
-        rivals.close()
-    return found
+def _peel(part: Frontier, added: list[int], peeled: "Peeled") -> Boundary:
+    """Partition by the added attributes. Settled classes become rules, and the others remain."""
+    moves = []
+    for classes in part.partition(added):
+        nodes = peeled.add_classes(part, added, classes)
+        is_settled = settled(classes.counts, peeled.draft.beta)
+        peeled.offer(nodes[is_settled], classes.counts[is_settled])
+        owner, keys, counts = classes.take(~is_settled)
+        moves.append(Moves(owner, keys, nodes[~is_settled], sizes(counts)))
+        # A class that the round left whole has a fallback already, with the same counts.
+        peeled.add_fallbacks(moves[-1].node[moves[-1].size < part.sizes[owner]])
+    return part.advance(part.masks(added), Moves(*map(np.concatenate, zip(*moves, strict=True))))
 
 
-def _best_addition(boundary: Frontier, peeled: "Peeled") -> Partition | None:
-    """Of the attributes that split some class, the one that settles the most rows."""
-    unused = [each for each in boundary.fields if each not in peeled.attributes]
-    leader: tuple[int, float, int, Split] | None = None
-    for attribute, split in boundary.splits(unused):
-        if not peeled.attributes:
-            peeled.draft.clear_of_leakage(attribute, split.counts)
-        if len(split.counts) == len(boundary.counts):
-            continue
-        rows, power = positive_rows(split.counts, peeled.draft.beta), decision_power(split.counts)
-        if leader is None or best([leader[0], rows], [leader[1], power]) == 1:
-            leader = rows, power, attribute, split
-    if leader is None:
-        return None
-    *_, attribute, split = leader
-    return Partition([attribute], split._replace(codes=boundary.keys(attribute, split.codes)))
-
-
-def _by(whole: Frontier, attributes: list[int]) -> Partition:
-    classes = whole.classes(np.zeros(1, np.int64), whole.mask(attributes)[None])
-    order = np.lexsort([whole.codes(each, classes.codes) for each in reversed(attributes)])
-    return Partition(attributes, classes.take(order))
-
-
-def _extended(
-    paths: list[Path], partition: Partition, boundary: Frontier, draft: Drafting
-) -> list[Path]:
-    """Each new class's conditions: those of the class that it came from, and the added ones."""
-    paths = picked(paths, partition.classes.owner)
-    for attribute in partition.added:
-        branches = draft.branches(attribute, boundary.codes(attribute, partition.classes.codes))
-        paths = list(map(add, paths, branches))
-    return paths
-
-
-def _without_settled(boundary: Frontier, partition: Partition, remaining: Mask) -> Frontier:
-    owner, keys, counts = partition.classes
-    groups = len(boundary.counts)
-    masks = np.tile(boundary.mask(partition.added), (groups, 1))
-    moves = Moves(owner, keys, renumbered(remaining), masks, np.full(groups, LEAVE))
-    return boundary.advance(moves, counts[remaining])
+def _best_addition(boundary: Boundary, peeled: "Peeled") -> list[int]:
+    """Of the attributes that split some class, the one that settles the most rows, if any."""
+    unused = [each for each in boundary[0].layout.fields if each not in peeled.attributes]
+    splitting = set()
+    rows, power = dict.fromkeys(unused, 0), dict.fromkeys(unused, 0.0)
+    remaining = sum(part.sizes.sum() for part in boundary)
+    for part in boundary:
+        for attribute, (_, _, counts) in part.splits(unused):
+            if not peeled.attributes:
+                peeled.draft.clear_of_leakage(attribute, counts)
+            splitting |= {attribute} if len(counts) > len(part.nodes) else set()
+            rows[attribute] += positive_rows(counts, peeled.draft.beta)
+            power[attribute] += decision_power(counts) * part.sizes.sum() / remaining
+    if not (found := sorted(splitting)):
+        return []
+    return [found[best([rows[each] for each in found], [power[each] for each in found])]]
 
 
 class Peeled:
@@ -108,61 +81,85 @@ class Peeled:
     def __init__(self, draft: Drafting) -> None:
         self.draft = draft
         self.attributes: list[int] = []
-        self._rules: list[Rule] = []
+        self._nodes = Nodes(draft)
+        self._rules: Ids = np.empty(0, np.int32)
+        self._offered: list[tuple[Ids, Counts]] = []
+        self._fallbacks: list[list[Ids]] = [[]]  # by round
         self._rounds: list[Round] = []
-        self._boundaries: list[tuple[list[Path], Counts]] = []
+        self._tested: list[int] = []
         self._left = draft.counts.copy()
 
-    def add_round(
-        self, partition: Partition, paths: list[Path], remaining: Mask, before: Counts
-    ) -> None:
-        """Each settled class becomes a rule, and each other one a fallback."""
-        draft, (owner, _, counts) = self.draft, partition.classes
-        self.attributes += partition.added
-        found = self._add(paths, counts, ~remaining)
-        # A class that the round left whole has a fallback already, with the same counts.
-        new = np.flatnonzero(remaining & (sizes(counts) < sizes(before)[owner]))
-        self._boundaries.append((picked(paths, new), counts[new]))
+    def add_classes(self, part: Frontier, added: Sequence[int], classes: Split) -> Ids:
+        """Each one's conditions are those of the class that it came from, and the added ones."""
+        owner, keys, counts = classes
+        size = sum(self.draft.branch_sizes(each, part.layout.codes(each, keys)) for each in added)
+        if len(added) == 1:
+            branch = self._nodes.first_branch[added[0]] + part.layout.codes(added[0], keys)
+        else:
+            tests = [(self.draft.branch_of[each], *part.layout.fields[each]) for each in added]
+
+            def conditions(place: int) -> Path:
+                words, path = keys[place].tolist(), list[Condition]()
+                for branch_of, word, shift, bits in tests:
+                    path += branch_of(words[word] >> shift & (1 << bits) - 1)
+                return tuple(path)
+
+            branch = self._nodes.branches.add(conditions, len(keys)) + np.arange(len(keys))
+        return self._nodes.add(part.nodes[owner], branch, np.asarray(size), counts)
+
+    def offer(self, nodes: Ids, counts: Counts) -> None:
+        """These classes become rules, as far as the user's limits allow."""
+        wanted = self.draft.within_limits(self._nodes.lengths(nodes), counts)
+        self._offered.append((nodes[wanted], narrowed(sizes(counts)[wanted])))
+
+    def add_fallbacks(self, nodes: Ids) -> None:
+        self._fallbacks[-1].append(nodes)
+
+    def end_round(self, added: list[int]) -> None:
+        draft = self.draft
+        self.attributes += added
+        found = self._take_offered()
+        self._fallbacks.append([])
         names = tuple(draft.coded.books[each].feature.name for each in self.attributes)
         shares = (draft.counts - self._left) / np.maximum(draft.counts, 1)
-        coordination = dict(zip(draft.keys, shares.tolist(), strict=True))
+        coordination = dict(zip(draft.outcomes.keys, shares.tolist(), strict=True))
         self._rounds.append(Round(names, found, int(self._left.sum()), coordination))
         done = 0.3 + 0.4 * (1 - self._left.sum() / draft.counts.sum())
         progress.step(f"Peeling, round {len(self._rounds) + 1}", done, done)
 
-    def add_uncertain(self, paths: list[Path], counts: Counts) -> None:
+    def add_uncertain(self, boundary: Boundary) -> None:
         if self.attributes:
-            self._add(paths, counts, np.ones(len(paths), bool))
+            for part in boundary:
+                counts = np.concatenate(list(self._nodes.counts(part.nodes)))
+                self.offer(part.nodes, counts.astype(np.int64))
+            self._take_offered()
+            self._fallbacks[-2] = []  # these classes are rules themselves now
 
-    def suffices(self, paths: list[Path], counts: Counts) -> bool:
-        """Whether the user's limits rule out any further rule from these boundary classes."""
-        limits = self.draft.limits
-        if limits.max_rules and len(self._rules) >= limits.max_rules - 1:
+    def suffices(self, boundary: Boundary) -> bool:
+        """Whether the user's limits rule out any further rule from these classes."""
+        most = self.draft.limits.max_rules
+        if most and len(self._rules) >= most - 1:
             return True
-        within = sizes(counts) >= limits.min_support
-        if limits.max_conditions:
-            within &= np.array(list(map(len, paths))) <= limits.max_conditions
-        return not within.any()
+        fits = (self.draft.fits(self._nodes.lengths(part.nodes), part.sizes) for part in boundary)
+        return not any(each.any() for each in fits)
 
     def found(self) -> Found:
-        draft, rules = self.draft, self._rules
-        if not self._left.any():
-            proper = {rule.conditions for rule in rules} if self._rounds[-1].rows_left else ()
-            for paths, counts in reversed(self._boundaries):
-                fallbacks = draft.fallbacks(paths, counts)
-                rules += [each for each in fallbacks if each.conditions not in proper]
-        rules.append(draft.default(self._left))
-        return draft.found(rules, disjoint=True, rounds=tuple(self._rounds))
+        draft, deepest_first = self.draft, reversed(self._fallbacks)
+        fallbacks = [] if self._left.any() else [each for some in deepest_first for each in some]
+        rules = NodeRules(self._nodes, draft, self._rules, fallbacks, draft.default(self._left))
+        return draft.found(rules, self._tested, disjoint=True, rounds=tuple(self._rounds))
 
-    def _add(self, paths: list[Path], counts: Counts, candidates: Mask) -> int:
-        """Make rules of these classes, the largest first, as far as the limits allow."""
-        chosen = np.flatnonzero(candidates & self.draft.wanted(paths, counts))
-        chosen = chosen[np.argsort(-sizes(counts)[chosen], kind="stable")]
+    def _take_offered(self) -> int:
+        """The largest first, while there is room."""
+        nodes, rows = map(np.concatenate, zip(*self._offered, strict=True))
+        self._offered.clear()
+        nodes = nodes[np.argsort(~rows, kind="stable")]  # which reverses unsigned numbers too
         if most := self.draft.limits.max_rules:
             room = most - len(self._rules)
             # The last place is the closing rule's, unless no row is left for it.
-            complete = len(chosen) <= room and counts[chosen].sum() == self._left.sum()
-            chosen = chosen if complete else chosen[: room - 1]
-        self._rules += self.draft.rules(picked(paths, chosen), counts[chosen])
-        self._left -= counts[chosen].sum(axis=0)
-        return len(chosen)
+            complete = len(nodes) <= room and rows.sum() == self._left.sum()
+            nodes = nodes if complete else nodes[: room - 1]
+        self._rules = np.concatenate([self._rules, nodes])
+        self._left -= self._nodes.total(nodes)
+        self._tested = list(self.attributes) if len(nodes) else self._tested
+        return len(nodes)

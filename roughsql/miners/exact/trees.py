@@ -1,7 +1,7 @@
 """Three trees on one growth loop. They differ in how a node chooses its test.
 
 `tree` is Li's tree with exact-confidence leaves, `multivariate` is Shao, Qiu and Sun's, and `id3`
-is Quinlan's. A whole level is counted, chosen and split at once.
+is Quinlan's. A level, or a portion of a huge one, is counted, chosen and split at once.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,10 +15,9 @@ from roughsql.measures import TIE, entropy_by, power_by, roughness_by, settled
 from roughsql.miners.base import Found
 from roughsql.miners.exact.drafting import Drafting
 from roughsql.miners.exact.frontier import Frontier, Split
-from roughsql.miners.exact.generalize import Generalizer
-from roughsql.miners.exact.growth import Growth, Tests
+from roughsql.miners.exact.generalize import generalize
+from roughsql.miners.exact.growth import Growth
 from roughsql.miners.policy import Policy
-from roughsql.model.bulk import in_bulk
 from roughsql.notes import progress
 from roughsql.options import Options
 
@@ -35,8 +34,7 @@ def mine_id3(table: DecisionTable, policy: Policy, options: Options) -> Found:
 
 
 def mine_multivariate(table: DecisionTable, policy: Policy, options: Options) -> Found:
-    draft = Drafting(table, policy, options)
-    return _grow(draft, _information_gain, Generalizer(draft))
+    return _grow(Drafting(table, policy, options), _information_gain, multivariate=True)
 
 
 def _least_roughness(split: Split, beta: Fraction) -> Sequence[NDArray[np.float64]]:
@@ -48,50 +46,46 @@ def _information_gain(split: Split, beta: Fraction) -> Sequence[NDArray[np.float
     return (-entropy_by(split.owner, split.counts),)
 
 
-@in_bulk()
-def _grow(draft: Drafting, criterion: Criterion, generalizer: Generalizer | None = None) -> Found:
+def _grow(draft: Drafting, criterion: Criterion, multivariate: bool = False) -> Found:
     tree = Growth(draft)
     if settled(draft.counts[None], draft.beta)[0]:
         return tree.found()
-    nodes = Frontier.of(draft.coded.universe, draft.coded.table.counts)
-    varying = list(nodes.fields)
-    while varying:
-        done = 0.7 - 0.4 * nodes.counts.sum() / draft.counts.sum()
-        progress.step(f"Growing level {tree.depth + 1}", done, done)
-        splits, varying = _best_attributes(nodes, varying, criterion, tree)
-        if generalizer:
-            tests = generalizer.where_possible(nodes, varying, splits, tree)
-        else:
-            tests = Tests.by_attribute(nodes, splits, draft)
-        moves, counts = tree.split(tests)
-        if not len(counts):
-            break
-        nodes = nodes.advance(moves, counts)
-        if generalizer:
-            generalizer.advance(moves, counts)
-    nodes.close()
+    root = Frontier.of(draft.coded.universe)
+    waiting = [(root, list(root.layout.fields))]
+    while waiting:
+        done = 0.7 - 0.4 * sum(each.sizes.sum() for each, _ in waiting) / draft.counts.sum()
+        level, candidates = waiting.pop()
+        progress.step(f"Growing level {level.depth + 1}", done, done)
+        splits, varying = _best_attributes(level, candidates, criterion, tree)
+        tests = []
+        if multivariate and (joint := generalize(level, varying, tree)):
+            tests.append(joint)
+            is_plain = np.bincount(joint.branches.owner, minlength=len(level.nodes)) == 0
+            splits = {each: split.take(is_plain[split.owner]) for each, split in splits.items()}
+        tests += [tree.by_value(level, *pair) for pair in splits.items() if len(pair[1].owner)]
+        waiting += [(below, varying) for below in reversed(tree.split(level, tests))]
     return tree.found()
 
 
 def _best_attributes(
-    nodes: Frontier, candidates: list[int], criterion: Criterion, tree: Growth
+    level: Frontier, candidates: list[int], criterion: Criterion, tree: Growth
 ) -> tuple[dict[int, Split], list[int]]:
     """Each node's best split by one attribute, and the attributes that vary in some node."""
-    chosen = np.full(len(nodes.counts), -1)
+    chosen = np.full(len(level.nodes), -1)
     leading: list[NDArray[np.float64]] = []
     leaders: dict[int, Split] = {}
-    for attribute, split in nodes.splits(candidates):
-        if not tree.depth:
+    for attribute, split in level.splits(candidates):
+        if not level.depth:
             tree.draft.clear_of_leakage(attribute, split.counts)
         varies = np.bincount(split.owner) > 1
         if not varies.any():
             continue
         scores = criterion(split, tree.draft.beta)
         leading = leading or [np.full(len(chosen), -np.inf) for _ in scores]
-        wins = varies & tree.allows(attribute, split) & _beats(scores, leading)
+        wins = varies & tree.allows(level, attribute, split) & _beats(scores, leading)
         chosen[wins] = attribute
         leading = [np.where(wins, *pair) for pair in zip(scores, leading, strict=True)]
-        leaders[attribute] = split.take(np.flatnonzero(wins[split.owner]))
+        leaders[attribute] = split.take(wins[split.owner])
     won = {each: split.take(chosen[split.owner] == each) for each, split in leaders.items()}
     return won, list(leaders)
 
