@@ -70,6 +70,13 @@ def used_features(features: Iterable[Feature], rules: Iterable[Rule]) -> tuple[F
     return tuple(feature for feature in features if feature.name in used)
 
 
+def total(distributions: Iterable[Distribution]) -> Counter[str]:
+    whole = Counter[str]()
+    for key, count in chain.from_iterable(each.items() for each in distributions):
+        whole[key] += count
+    return whole
+
+
 def _all_conditions(rules: Iterable[Rule]) -> Iterator[Condition]:
     return chain.from_iterable(map(attrgetter("conditions"), rules))
 
@@ -190,11 +197,7 @@ class RuleSet(Frozen, frozen=True, dict=True):
         """The rows that some consecutive rules decide."""
         if isinstance(self.rules, HeldRules):
             return Counter(self.rules.total(places))
-        whole = Counter[str]()
-        for rule in self.rules[places.start : places.stop]:
-            for key, count in rule.decided.items():
-                whole[key] += count
-        return whole
+        return total(rule.decided for rule in self.rules[places.start : places.stop])
 
     def correct(self, decision: Value, distribution: Mapping[str, int]) -> int:
         """How many of these rows a decision gets right. Beside a focus, the other is "not it"."""
