@@ -133,7 +133,7 @@ def test_an_option_that_would_be_ignored_is_refused(method, options, message):
 
 def test_lem2_refuses_too_many_classes(monkeypatch):
     monkeypatch.setattr("roughsql.miners.exact.lem2.MAX_CLASSES", 10)
-    with pytest.raises(RoughsqlError, match="up to 10 distinct rows, and there are 14"):
+    with pytest.raises(RoughsqlError, match="up to 10 distinct rows, and there are more"):
         roughsql.mine(WEATHER, "play", method="lem2")
 
 

@@ -17,6 +17,7 @@ _WORD = 1 << 62
 _SPARSE = 16
 # A count matrix is filled in whole up to this many cells for each entry.
 _DENSE = 4
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Partition(NamedTuple):
@@ -184,3 +185,24 @@ def ranked(key: NDArray[np.int64], room: int) -> Partition:
     rank = np.empty(room, np.int64)
     rank[distinct] = np.arange(len(distinct))
     return Partition(rank[key], len(distinct))
+
+
+def numbered(words: NDArray[np.int64]) -> Partition:
+    """The columns that are equal, in no order. A hash table finds most without a sort."""
+    count = words.shape[1]
+    slot = hashed(words, bits := count.bit_length() + 1)
+    holder = np.empty(1 << bits, np.int32)
+    holder[slot] = np.arange(count, dtype=np.int32)
+    alike = holder.take(slot).astype(np.intp)
+    if len(clashing := np.flatnonzero((words.take(alike, axis=1) != words).any(axis=0))):
+        alike[clashing] = clashing[numbered(words[:, clashing] * (2 * count + 1)).of]
+    return Partition(alike, count)
+
+
+def hashed(words: NDArray[np.int64], bits: int) -> NDArray[np.int64]:
+    """A number of so many bits for each column, by Fibonacci hashing."""
+    mixed: NDArray[np.uint64] = words[0].view(np.uint64) * _GOLDEN
+    for word in words[1:]:
+        mixed = (mixed ^ (mixed >> 32) ^ word.view(np.uint64)) * _GOLDEN
+    mixed >>= 64 - bits
+    return mixed.view(np.int64)

@@ -20,7 +20,6 @@ from roughsql.model.feature import Feature
 from roughsql.model.histogram import Histogram
 from roughsql.model.values import Value, plain
 from roughsql_sql import codes as sql
-from roughsql_sql import names, nodes
 
 # More values or cuts than these are joined from a lookup table, not written into the query.
 _LISTED = 64
@@ -48,8 +47,7 @@ class Categories:
         if self.lookup is None:
             return self.listed
         engine, table = self.lookup
-        found = engine.run(nodes.select([names.ref("code"), names.ref("v")], table))
-        return [plain(value) for _, value in sorted(found)]
+        return [plain(value) for (value,) in engine.run(sql.in_code_order(table))]
 
     def conditions(self, code: int) -> tuple[Condition, ...]:
         """What exactly the rows with this code meet."""

@@ -97,12 +97,27 @@ class Universe:
         order = np.argsort(highs)
         return lows[order], highs[order]
 
-    def census(self) -> Census:
+    def census(self, most: int | None = None) -> Census:
         """Every class of all attributes, with its counts."""
         query = sql.projected(self.rows, self.columns(self.attributes), self.weighted)
-        *codes, decision, rows = self.engine.arrays(query)
+        *codes, decision, rows = self.engine.arrays(
+            query.limit(most, copy=False) if most else query
+        )
         sizes = {each: size or 0 for each, size in self.sizes.items()}
         return Census(dict(zip(sizes, codes, strict=True)), sizes, decision, rows, self.decisions)
+
+    def census_within(self, most: int) -> Census | None:
+        """The census, unless it has more entries than this. The first rows often show that."""
+        if self.height > 4 * most:
+            first = replace(self, rows=nodes.everything(self.rows).limit(2 * most, copy=False))
+            classes = sql.class_counts(first.rows, self.key(self.attributes), self.weighted)
+            if self.engine.run(sql.row_total(classes))[0][0] > most:
+                return None
+        census = self.census(most + 1)
+        return census if census.height <= most else None
+
+    def only(self, attributes: Sequence[int]) -> "Universe":
+        return replace(self, sizes={each: self.sizes[each] for each in attributes})
 
     def handy(self) -> "Universe | Census":
         """A census if the rows are few, which saves a query for every question."""

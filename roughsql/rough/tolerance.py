@@ -23,13 +23,12 @@ Bits = NDArray[np.uint8]
 
 
 def approximate_tolerantly(coded: CodedTable) -> Approximated:
-    with coded.universe.projected(coded.universe.attributes) as distinct:
-        if distinct.height > MAX_ROWS:
-            raise RoughsqlError(
-                f"--unknown any compares every two distinct rows, and takes at most {MAX_ROWS:,}; "
-                f"the table has {distinct.height:,}. Use --columns or --where, or drop --unknown."
-            )
-        census = distinct.census()
+    census = coded.universe.census_within(MAX_ROWS)
+    if census is None:
+        raise RoughsqlError(
+            f"--unknown any compares every two distinct rows, and takes at most {MAX_ROWS:,}; "
+            "the table has more. Use --columns or --where, or drop --unknown."
+        )
     nulls = [book.size - 1 if book.nulls else -1 for book in coded.books]
     having = np.packbits(census.decision == np.arange(census.decisions)[:, None], axis=1)
     lower, upper = np.zeros((2, census.decisions), np.int64)

@@ -9,11 +9,10 @@ from roughsql.scoring.recount import Tally, tally, with_counts
 
 
 def complete(model: RuleSet, table: DecisionTable, policy: Policy) -> RuleSet:
-    """Count held-out rows, the labels that `--for` merged, and who wins each row's vote."""
-    is_partial = model.holdout is not None or model.focus is not None
-    if model.ordered and not is_partial:
+    """Count held-out rows, and the labels that `--for` merged."""
+    if model.holdout is None and model.focus is None:
         return model
-    counted = tally(model, table, alone=is_partial)
+    counted = tally(model, table, alone=True)
     if model.focus is not None and (lifted := _with_lift(model, counted)) is not model:
         model, counted = lifted, tally(lifted, table, alone=True)
     if not model.ordered and (left := counted.training(-1)):

@@ -11,6 +11,7 @@ from roughsql_sql.nodes import (
     case,
     is_null,
     not_null,
+    ordering,
     relation,
     row_count,
     select,
@@ -80,6 +81,12 @@ def ranks(dialect: str, counted: exp.Expr, place: int, type: str) -> exp.Select:
     key = exact_text(dialect, ref("v")) if type == "text" else ref("v")
     code = exp.Sub(this=window(exp.RowNumber(), order=[key]), expression=number(1))
     return select([ref("v"), named(code, "code")], values_of(counted, [place]))
+
+
+def in_code_order(ranks: exp.Expr) -> exp.Select:
+    query = select([ref("v")], ranks)
+    query.set("order", ordering([ref("code")]))
+    return query
 
 
 def intervals(rows: exp.Expr, value: exp.Expr, cuts: exp.Expr) -> exp.Select:

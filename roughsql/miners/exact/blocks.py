@@ -1,4 +1,4 @@
-"""The blocks of attribute-value pairs, over a table's equivalence classes."""
+"""The blocks of attribute-value pairs, over the entries of a census."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,132 +7,172 @@ from operator import and_, or_
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
-from roughsql.measures import Mask, sizes, totals
+from roughsql.data.census import Census
+from roughsql.measures import Counts, Mask, totals
 from roughsql.miners.exact.drafting import Drafting
 from roughsql.miners.exact.frontier import Numbers
-from roughsql.model.condition import Condition
 from roughsql.model.tree import Path
 
 _BLOCKS_KEPT = 4096
-_GOALS_KEPT = 512
-_NO_PAIR = -1
+# Counts kept for the parts of a goal, one for each pair and part.
+_COUNTS_KEPT = 4_000_000
+# A part with more entries than this looks through those lately covered, not through its own.
+_LARGE_PART = 2000
+# The count of a pair whose attribute is used. No number of rows brings it up to 0.
+_BARRED = -(1 << 62)
 
 
 class Blocks:
-    """Pairs are numbered by attribute and then by code. A set of classes is an integer's bits.
+    """Pairs are numbered from the smallest block up. A set of entries is an integer's bits.
 
-    With `null_matches`, a class whose value is unknown lies in all of that attribute's blocks.
+    With `null_matches`, an entry whose value is unknown lies in all of that attribute's blocks.
+    It holds a wildcard then, and those are numbered after the usable pairs.
     """
 
-    def __init__(self, draft: Drafting, most_classes: int, null_matches: bool) -> None:
-        self._draft, self._null_matches = draft, null_matches
-        self._varied = [index for index, book in enumerate(draft.coded.books) if book.size > 1]
-        books = [draft.coded.books[each] for each in self._varied]
-        codes, self.counts = draft.classes(self._varied, most_classes)
-        widths = np.array([book.size for book in books], np.int64)
-        self._first = np.cumsum(widths) - widths
-        self._pairs = codes + self._first
-        self._weights = sizes(self.counts)
-        self._unknown = np.array([book.nulls and null_matches for book in books], bool)
-        self._wildcard = np.where(self._unknown, self._first + widths - 1, _NO_PAIR)
-        self._all = (1 << len(self.counts)) - 1
-        self.attribute = np.repeat(np.arange(len(books)), widths)
-        self._usable = np.arange(widths.sum()) != self._wildcard[self.attribute]
-        by_rows = np.argsort(self.rows_by_pair(np.arange(len(self.counts))), kind="stable")
-        self.smallest_first = by_rows[self._usable[by_rows]]
+    def __init__(self, draft: Drafting, census: Census, null_matches: bool) -> None:
+        self._draft, self._null_matches, self._rows = draft, null_matches, census.rows
+        self._attributes, self.height = census.attributes, census.height
+        books = [draft.coded.books[each] for each in census.attributes]
+        self._is_incomplete = null_matches and any(book.nulls for book in books)
+        found = []
+        for place, (book, codes) in enumerate(zip(books, census.codes.values(), strict=True)):
+            rows = totals(codes, census.rows, book.size)
+            wildcard = book.size - 1 if null_matches and book.nulls else None
+            rows += 0 if wildcard is None else rows[wildcard]
+            found += [(code == wildcard, n, place, code) for code, n in enumerate(rows.tolist())]
+        self._meaning = [(place, code) for _, _, place, code in sorted(found)]
+        # The last pair holds no rows. It stands in where an attribute has no wildcard.
+        self.pairs, self._usable = len(found) + 1, sum(not each[0] for each in found)
+        self._numbers = [np.empty(book.size, np.int32) for book in books]
+        self._wildcard = np.full(self._usable, len(found))
+        for pair, (place, code) in enumerate(self._meaning):
+            self._numbers[place][code] = pair
+            if pair >= self._usable:
+                self._wildcard[self.rivals(pair)] = pair
+        self._columns = list(map(np.take, self._numbers, census.codes.values()))
+        self._held = np.array(self._columns, np.int32).reshape(-1, self.height).T.copy()
         self.block = lru_cache(_BLOCKS_KEPT)(self._block)
 
-    def rows_by_pair(self, classes: Numbers) -> Numbers:
-        """For each pair, how many of these classes' rows lie in its block."""
-        weights = self._weights[classes].repeat(len(self._varied))
-        rows = totals(self._pairs.take(classes, axis=0).ravel(), weights, len(self.attribute))
-        if self._null_matches:
-            rows += (rows[self._wildcard] * self._unknown)[self.attribute] * self._usable
-        return rows
+    def add(self, counts: Counts, entries: Numbers, sign: np.ufunc = np.add) -> None:
+        """Add these entries' rows to the count of each pair that they hold."""
+        rows = self._rows.take(entries).repeat(len(self._attributes))
+        sign.at(counts, self._held.take(entries, axis=0).ravel(), rows)
 
-    def within(self, classes: Numbers, pair: int) -> Numbers:
-        return classes[self._holds(self._pairs[classes, self.attribute[pair]], pair)]
+    def most_relevant(self, counts: Counts) -> int | None:
+        """The pair whose block has most of the counted rows, or the smallest of those."""
+        rows = counts[: self._usable]
+        if self._is_incomplete:
+            rows = rows + counts.take(self._wildcard)
+        return pair if self._usable and rows[pair := int(rows.argmax())] > 0 else None
 
-    def intersection(self, pairs: Iterable[int]) -> int:
-        return reduce(and_, map(self.block, pairs), self._all)
+    def rivals(self, pair: int) -> NDArray[np.int32]:
+        """The usable pairs of this one's attribute."""
+        pairs = self._numbers[self._meaning[pair][0]]
+        return pairs[pairs < self._usable] if self._is_incomplete else pairs
+
+    def within(self, entries: Numbers, pair: int) -> Numbers:
+        return entries[self._holds(self._columns[self._meaning[pair][0]].take(entries), pair)]
 
     def members(self, pairs: Iterable[int]) -> Numbers:
-        return np.flatnonzero(self._as_mask(self.intersection(pairs)))
+        return self._listed(self._intersection(pairs))
 
     def enclosed(self, concept: Mask) -> Mask:
-        """The concept's classes that cannot be taken for a class outside it."""
-        if not self._unknown.any():
+        """The concept's entries that cannot be taken for an entry outside it."""
+        if not self._is_incomplete:
             return concept
-        outside, enclosed = self.as_set(~concept), concept.copy()
+        outside, enclosed = as_set(~concept), concept.copy()
         enclosed[concept] = [not alike & outside for alike in self._characteristic_sets(concept)]
         return enclosed
 
     def reach(self, concept: Mask) -> Mask:
-        """The concept's classes, and all that could be taken for one of them."""
-        if not self._unknown.any():
-            return concept
-        return self._as_mask(reduce(or_, self._characteristic_sets(concept), 0))
+        """The concept's entries, and all that could be taken for one of them."""
+        reached = concept.copy()
+        if self._is_incomplete:
+            reached[self._listed(reduce(or_, self._characteristic_sets(concept), 0))] = True
+        return reached
 
     def path(self, pairs: Sequence[int]) -> Path:
         """The conditions, in the table's order."""
-        conditions: list[Condition] = []
-        for pair in sorted(pairs):
-            place = self.attribute[pair]
-            conditions += self._draft.branch(self._varied[place], int(pair - self._first[place]))
+        meant = sorted(self._meaning[pair] for pair in pairs)
+        path = sum((self._draft.branch(self._attributes[place], code) for place, code in meant), ())
         if self._null_matches:
-            return tuple(replace(each, or_null=True) for each in conditions if each.values)
-        return tuple(conditions)
+            return tuple(replace(each, or_null=True) for each in path if each.values)
+        return path
 
-    def as_set(self, mask: Mask) -> int:
-        return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
+    def _intersection(self, pairs: Iterable[int]) -> int:
+        return reduce(and_, map(self.block, pairs), (1 << self.height) - 1)
 
-    def _as_mask(self, classes: int) -> Mask:
-        packed = np.frombuffer(classes.to_bytes(len(self.counts) // 8 + 1, "little"), np.uint8)
-        return np.unpackbits(packed, count=len(self.counts), bitorder="little").view(bool)
+    def _listed(self, entries: int) -> Numbers:
+        packed = np.frombuffer(entries.to_bytes(self.height // 8 + 1, "little"), np.uint8)
+        [places] = (packed != 0).nonzero()
+        [bits] = np.unpackbits(packed.take(places), bitorder="little").view(bool).nonzero()
+        return np.asarray(places.take(bits >> 3) * 8 + (bits & 7))
 
     def _block(self, pair: int) -> int:
-        return self.as_set(self._holds(self._pairs[:, self.attribute[pair]], pair))
+        return as_set(self._holds(self._columns[self._meaning[pair][0]], pair))
 
-    def _holds(self, held: Numbers, pair: int) -> Mask:
+    def _holds(self, held: NDArray[np.int32], pair: int) -> Mask:
         holds: Mask = held == pair
-        if self._null_matches:
-            holds |= held == self._wildcard[self.attribute[pair]]
-        return holds
+        return holds | (held == int(self._wildcard[pair])) if self._is_incomplete else holds
 
-    def _characteristic_sets(self, classes: Mask) -> Iterable[int]:
-        """For each of these classes, those that agree with it wherever both values are known."""
-        for pairs in self._pairs[classes]:
-            yield self.intersection(pairs[self._usable[pairs]].tolist())
+    def _characteristic_sets(self, entries: Mask) -> Iterable[int]:
+        """For each of these entries, those that agree with it wherever both values are known."""
+        return (
+            self._intersection(each[each < self._usable].tolist()) for each in self._held[entries]
+        )
+
+
+def as_set(mask: Mask) -> int:
+    return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
 
 
 @dataclass
 class _Part:
-    classes: Numbers
-    rows_by_pair: Numbers
+    """A goal's `entries` in some blocks, and their `counts` by pair when `covered` were covered."""
+
+    entries: Numbers
+    counts: Counts
+    covered: int
 
 
 class Uncovered:
     """What is left of a goal. Successive rules start alike, so their counts are only corrected."""
 
     def __init__(self, blocks: Blocks, goal: Mask) -> None:
-        self._blocks, self._covered = blocks, ~goal
-        self._part = lru_cache(_GOALS_KEPT)(self._counted)
+        self._blocks, self._is_left = blocks, goal.copy()
+        self._in_turn, self._covered = np.empty(len(goal), np.intp), 0
+        self._part = lru_cache(max(64, _COUNTS_KEPT // max(blocks.pairs, 500)))(self._counted)
 
-    def cover(self, classes: Numbers) -> None:
-        self._covered[classes] = True
+    def cover(self, entries: Numbers) -> None:
+        new = entries[self._is_left[entries]]
+        self._is_left[new] = False
+        self._in_turn[self._covered : self._covered + len(new)] = new
+        self._covered += len(new)
 
-    def rows_by_pair(self, pairs: Sequence[int]) -> Numbers:
-        """For each pair, the uncovered rows in its block and in those of all these pairs."""
+    def most_relevant(self, pairs: Sequence[int]) -> int | None:
+        """The pair of another attribute that holds most uncovered rows of these pairs' blocks."""
         part = self._part(*pairs)
-        if len(gone := part.classes[covered := self._covered[part.classes]]):
-            part.rows_by_pair -= self._blocks.rows_by_pair(gone)
-            part.classes = part.classes[~covered]
-        return part.rows_by_pair
+        if part.covered < self._covered:
+            if len(part.entries) > _LARGE_PART:
+                lately = self._in_turn[part.covered : self._covered]
+                gone = reduce(self._blocks.within, pairs, lately)
+            else:
+                is_left = self._is_left.take(part.entries)
+                gone, part.entries = part.entries[~is_left], part.entries[is_left]
+            if len(gone):
+                self._blocks.add(part.counts, gone, np.subtract)
+            part.covered = self._covered
+        return self._blocks.most_relevant(part.counts)
 
     def _counted(self, *pairs: int) -> _Part:
         if pairs:
-            classes = self._blocks.within(self._part(*pairs[:-1]).classes, pairs[-1])
+            outer = self._part(*pairs[:-1])
+            entries = self._blocks.within(outer.entries, pairs[-1])
+            entries, counts = entries[self._is_left.take(entries)], (outer.counts < 0) * _BARRED
+            counts[self._blocks.rivals(pairs[-1])] = _BARRED
         else:
-            classes = np.flatnonzero(~self._covered)
-        return _Part(classes, self._blocks.rows_by_pair(classes))
+            entries, counts = np.flatnonzero(self._is_left), np.zeros(self._blocks.pairs, np.int64)
+        self._blocks.add(counts, entries)
+        return _Part(entries, counts, self._covered)

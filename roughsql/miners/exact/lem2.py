@@ -1,22 +1,20 @@
 """LEM2 (Grzymala-Busse, 1992): a local covering of each decision's approximations."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 from itertools import accumulate
 from operator import and_
 
 import numpy as np
-from msgspec.structs import replace
 
+from roughsql.data.census import Census
 from roughsql.data.table import DecisionTable
-from roughsql.measures import Mask, lower, upper
+from roughsql.measures import Mask, lower, totals, upper
 from roughsql.miners.base import Found
-from roughsql.miners.exact.blocks import Blocks, Uncovered
+from roughsql.miners.exact.blocks import Blocks, Uncovered, as_set
 from roughsql.miners.exact.drafting import Drafting
 from roughsql.miners.exact.frontier import Numbers
-from roughsql.miners.exact.voting import as_vote
+from roughsql.miners.exact.voting import Matches, as_vote, census_of
 from roughsql.miners.policy import Policy
-from roughsql.model.rules import Counts, Rule
 from roughsql.model.tree import Path
 from roughsql.notes import progress
 from roughsql.options import Options
@@ -30,70 +28,69 @@ Complex = list[int]
 
 def mine_lem2(table: DecisionTable, policy: Policy, options: Options) -> Found:
     draft, chosen = Drafting(table, policy, options), options[Lem2Options]
-    blocks = Blocks(draft, MAX_CLASSES, null_matches=chosen.unknown == "any")
-    labels = draft.coded.table.labels
-    rules: dict[tuple[Path, int], Rule] = {}
-    covered = []
-    for decision in [1] if draft.focused else range(len(labels)):
-        done = 0.3 + 0.4 * decision / len(labels)
+    varied = [index for index, book in enumerate(draft.coded.books) if book.size > 1]
+    census = census_of(draft, varied, MAX_CLASSES)
+    blocks = Blocks(draft, census, null_matches=chosen.unknown == "any")
+    rules: dict[tuple[Path, int], tuple[bool, Numbers]] = {}
+    for decision, inside, touching in _approximations(census, draft):
+        done = 0.3 + 0.4 * decision / census.decisions
         progress.step("Covering each class", done, done)
-        for possible, goal, concept in _approximations(blocks, decision, draft.beta, chosen.rules):
-            for pairs in local_covering(blocks, goal, concept):
-                path, counts = blocks.path(pairs), blocks.counts[blocks.members(pairs)].sum(axis=0)
-                if counts[decision] and (path, decision) not in rules:
-                    [rule] = draft.rules([path], counts[None])
-                    alone = Counts(rule.covered, int(counts[decision]))
-                    is_certain = not possible or lower(counts[None], draft.beta)[0, decision]
-                    rules[path, decision] = replace(
-                        rule, decision=labels[decision], alone=alone, possible=not is_certain
-                    )
-                    covered.append(counts)
-    whole = np.array(covered, np.int64).reshape(-1, len(labels))
-    return as_vote(draft, list(rules.values()), whole)
+        for possible, goal, concept in _goals(blocks, inside, touching, chosen.rules):
+            for pairs, members in local_covering(blocks, goal, concept):
+                rules.setdefault((blocks.path(pairs), decision), (possible, members))
+    entries = [members for _, members in rules.values()]
+    owners = np.repeat(np.arange(len(rules)), np.fromiter(map(len, entries), np.int64))
+    matches = Matches(owners, np.concatenate([owners[:0], *entries]))
+    decisions = np.array([decision for _, decision in rules], np.int64)
+    are_possible = np.array([possible for possible, _ in rules.values()], bool)
+    return as_vote(draft, census, [path for path, _ in rules], matches, (decisions, are_possible))
 
 
-def _approximations(
-    blocks: Blocks, decision: int, beta: Fraction, wanted: str
+def _approximations(census: Census, draft: Drafting) -> Iterator[tuple[int, Mask, Mask]]:
+    """Each decision, and the entries of its lower and of its upper approximation."""
+    of, classes = census.finest
+    counts = np.column_stack([census.rows, totals(of, census.rows, classes)[of] - census.rows])
+    shares = lower(counts, draft.beta)[:, 0], upper(counts, draft.beta)[:, 0]
+    for decision in [1] if draft.focused else range(census.decisions):
+        own = np.flatnonzero(census.decision == decision)
+        inside, touching = (np.isin(of, of[own[each[own]]], kind="table") for each in shares)
+        yield decision, inside, touching
+
+
+def _goals(
+    blocks: Blocks, inside: Mask, touching: Mask, wanted: str
 ) -> Iterator[tuple[bool, Mask, Mask]]:
-    """Whether the rules are only possible, the classes to cover, and those that they may match."""
-    inside, touching = (each(blocks.counts, beta)[:, decision] for each in (lower, upper))
-    certain, reach = blocks.enclosed(inside), blocks.reach(touching)
+    """Whether the rules are only possible, the entries to cover, and those that they may match."""
+    certain = blocks.enclosed(inside)
     if wanted != "possible":
         yield False, certain, inside
     if wanted == "possible" or (wanted == "both" and (touching != certain).any()):
-        yield True, touching, reach
+        yield True, touching, blocks.reach(touching)
 
 
-def local_covering(blocks: Blocks, goal: Mask, concept: Mask) -> list[Complex]:
-    """Minimal complexes that match every class of the goal, and none outside the concept."""
-    outside, left = blocks.as_set(~concept), Uncovered(blocks, goal)
+def local_covering(blocks: Blocks, goal: Mask, concept: Mask) -> Iterator[tuple[Complex, Numbers]]:
+    """Minimal complexes that match all of the goal and nothing outside the concept."""
+    outside, left = as_set(~concept), Uncovered(blocks, goal)
     covering: list[tuple[Complex, Numbers]] = []
     times_covered = np.zeros(len(goal), np.int64)
     while pairs := _minimal(blocks, _grow(blocks, left, outside), outside):
         members = blocks.members(pairs)
-        covering.append((pairs, members[goal[members]]))
+        covering.append((pairs, members))
         times_covered[members] += 1
         left.cover(members)
 
-    needed = []
     for pairs, members in covering:
-        if (times_covered[members] > 1).all():
+        if (times_covered[members[goal[members]]] > 1).all():
             times_covered[members] -= 1
         else:
-            needed.append(pairs)
-    return needed
+            yield pairs, members
 
 
 def _grow(blocks: Blocks, left: Uncovered, outside: int) -> Complex:
     """Add the pair that holds most of the goal, or the smallest of those, until none is outside."""
     pairs: Complex = []
-    candidates = blocks.smallest_first
-    while len(candidates) and (outside or not pairs):
-        relevance = left.rows_by_pair(pairs)[candidates]
-        if not relevance[place := relevance.argmax()]:
-            break
-        pairs.append(pair := int(candidates[place]))
-        candidates = candidates[blocks.attribute[candidates] != blocks.attribute[pair]]
+    while (outside or not pairs) and (pair := left.most_relevant(pairs)) is not None:
+        pairs.append(pair)
         outside &= blocks.block(pair)
     return pairs
 

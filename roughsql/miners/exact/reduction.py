@@ -1,20 +1,19 @@
 """Attribute reduction, then value reduction (Li and Gui, 2008)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from operator import add
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from roughsql.data.census import Partition, ranked
+from roughsql.data.census import Census, ranked
 from roughsql.data.table import DecisionTable
 from roughsql.errors import RoughsqlError
-from roughsql.measures import Counts, Mask, lower, settled
+from roughsql.measures import Mask, reaches, totals
 from roughsql.miners.base import Found
 from roughsql.miners.exact.drafting import Drafting
 from roughsql.miners.exact.frontier import Numbers
-from roughsql.miners.exact.voting import as_vote
+from roughsql.miners.exact.patterns import Patterns
+from roughsql.miners.exact.voting import Matches, as_vote, census_of
 from roughsql.miners.policy import Policy
 from roughsql.model.bulk import in_bulk
 from roughsql.model.tree import Path
@@ -24,105 +23,61 @@ from roughsql.rough.reducts import one_reduct
 
 MAX_CLASSES = 2_000_000
 # The work is the classes compared, summed over the distinct sets of conditions tried.
-MAX_WORK = 2_000_000_000
-
-
-class Alike(NamedTuple):
-    """The classes whose rules have `kept` the same of the first `tried` attributes.
-
-    `near` lists them and the others that agree with one of them on the kept attributes.
-    `is_own` tells the two apart, and `key` numbers those attributes' values.
-    """
-
-    tried: int
-    kept: tuple[int, ...]
-    near: Numbers
-    is_own: Mask
-    key: Numbers
+MAX_WORK = 4_000_000_000
+# The pace of the work is judged once this share of it is spent.
+_GRACE = 0.1
 
 
 @in_bulk()
 def mine_reduct(table: DecisionTable, policy: Policy, options: Options) -> Found:
     draft = Drafting(table, policy, options)
-    reduct = sorted(one_reduct(draft.coded.universe, options))
+    reduct = one_reduct(draft.coded.universe, options)
     progress.step("Reducing values", 0.5, 0.5)
-    codes, counts = draft.classes(reduct, MAX_CLASSES)
-    paths: list[Path] = []
-    covered = []
-    for rules in _reduce_values(codes, _decision_sets(counts, draft)):
-        # Equal rules are merged, and each counts all the rows that it covers.
-        _, first = np.unique(rules.key[rules.is_own], return_index=True)
-        own = rules.near[rules.is_own][first]
-        merged: list[Path] = [()] * len(own)
-        for place in rules.kept:
-            branches = draft.branches(reduct[place], codes[own, place])
-            merged = list(map(add, merged, branches))
-        paths += merged
-        covered.append(np.zeros((len(own), counts.shape[1]), np.int64))
-        np.add.at(covered[-1], rules.key, counts[rules.near])
-    whole = np.concatenate(covered)
-    return as_vote(draft, draft.rules(paths, whole), whole)
+    census = census_of(draft, reduct, MAX_CLASSES)
+    reduced = Patterns.joined(list(_reduce_values(census, _decision_sets(census, draft))))
+    # Equal rules are merged, and each counts all the rows that it covers.
+    codes, matches = reduced.merged()
+    return as_vote(draft, census, _paths(draft, reduct, codes), Matches(*matches))
 
 
-def _decision_sets(counts: Counts, draft: Drafting) -> Numbers:
-    """A number for each class's set of decisions. A settled class has only its majority."""
-    occur = np.where(settled(counts, draft.beta)[:, None], lower(counts, draft.beta), counts > 0)
-    return _suffixes(np.packbits(occur, axis=1))[0]
+def _decision_sets(census: Census, draft: Drafting) -> Numbers:
+    """A number for each entry's set of decisions. A settled class has only its majority."""
+    of, classes = census.finest
+    is_majority = reaches(census.rows, totals(of, census.rows, classes)[of], draft.beta)
+    counted = is_majority | (totals(of, is_majority, classes) == 0)[of]
+    sets = np.zeros(classes, np.int64)
+    for start in range(0, census.decisions, 32):
+        bit = census.decision.astype(np.int64) - start
+        within = counted & (bit >= 0) & (bit < 32)
+        sets = ranked(sets << 32 | totals(of[within], 1 << bit[within], classes), classes << 32).of
+    return sets.take(of)
 
 
-def _reduce_values(codes: NDArray[Any], decisions: Numbers) -> Iterator[Alike]:
+def _reduce_values(census: Census, decisions: Numbers) -> Iterator[Patterns]:
     """Drop, in column order, each condition that keeps out no other set of decisions."""
-    classes, width = codes.shape
-    later = _suffixes(codes)
-    pending = [
-        Alike(0, (), np.arange(classes), np.ones(classes, bool), np.zeros(classes, np.int64))
-    ]
-    work = 0
+    width = len(census.attributes)
+    pending, work, done = [(0, Patterns.of(census))], 0, 0.0
     while pending:
-        rules = pending.pop()
-        tried, kept, near, is_own, key = rules
+        tried, rules = pending.pop()
         if tried == width:
             yield rules
             continue
-        if (work := work + len(near)) > MAX_WORK:
+        work, done = work + len(rules.entry), done + len(rules.own) / census.height / width
+        if work > MAX_WORK * (done + _GRACE):
             raise RoughsqlError(
-                f"Value reduction is past its limit of {MAX_WORK:,} comparisons: noise has made "
+                f"Value reduction is on course for over {MAX_WORK:,} comparisons: noise has made "
                 f"the reduct {width} columns wide. Lower --precision, or use --method peel."
             )
-        needed = _is_mixed(key, later[tried + 1][near], decisions[near], is_own)
-        if (is_own & ~needed).any():
-            pending.append(_narrowed(tried + 1, kept, near, is_own & ~needed, key))
-        if needed.any():
-            finer = _combined(key, codes[near, tried]).of
-            pending.append(_narrowed(tried + 1, (*kept, tried), near, needed, finer))
+        needed: Mask = rules.are_mixed_without(tried, decisions)
+        pending += [(tried + 1, each) for each in rules.dropping(tried, ~needed)]
 
 
-def _is_mixed(key: Numbers, rest: Numbers, decisions: Numbers, is_own: Mask) -> Mask:
-    """The own classes that agree on both keys with a class of another set of decisions."""
-    places = np.flatnonzero(np.isin(rest, rest[is_own]))
-    mixed = np.zeros(len(key), bool)
-    mixed[places] = _combined(key[places], rest[places]).varies(decisions[places])
-    return mixed & is_own
-
-
-def _narrowed(
-    tried: int, kept: tuple[int, ...], near: Numbers, is_own: Mask, key: Numbers
-) -> Alike:
-    is_used = np.zeros(len(key), bool)
-    is_used[key[is_own]] = True
-    still = np.flatnonzero(is_used[key])
-    return Alike(tried, kept, near[still], is_own[still], (np.cumsum(is_used) - 1)[key[still]])
-
-
-def _suffixes(codes: NDArray[Any]) -> list[Numbers]:
-    """For each column, and past the last: a number for a row's values from there on."""
-    found = [np.zeros(len(codes), np.int64)]
-    for column in codes.T[::-1]:
-        found.append(_combined(found[-1], column).of)
-    return found[::-1]
-
-
-def _combined(key: Numbers, codes: NDArray[Any]) -> Partition:
-    """A number for each distinct pair, counting from 0."""
-    size = int(codes.max()) + 1
-    return ranked(key * size + codes, (int(key.max()) + 1) * size)
+def _paths(draft: Drafting, reduct: Sequence[int], codes: Numbers) -> list[Path]:
+    paths: list[Path] = []
+    changes = ((codes[:, 1:] < 0) != (codes[:, :-1] < 0)).any(axis=0)
+    for alike in np.split(codes, np.flatnonzero(changes) + 1, axis=1):
+        some: list[Path] = [()] * alike.shape[1]
+        for place in np.flatnonzero(alike[:, 0] >= 0).tolist():
+            some = list(map(add, some, draft.branches(reduct[place], alike[place])))
+        paths += some
+    return paths

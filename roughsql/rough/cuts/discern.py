@@ -24,7 +24,9 @@ MAX_CUTS = 1000
 
 def discern_places(universe: Universe, numeric: Mapping[int, Categories]) -> dict[int, list[int]]:
     """Take the cut that parts the most pairs of rows with different decisions, until none does."""
-    census = _census(universe)
+    census = universe.census_within(MAX_CLASSES)
+    if census is None:
+        raise _beyond_limit(f"has over {MAX_CLASSES:,} distinct rows")
     places: dict[int, list[int]] = {each: [] for each in numeric}
     uncut = merged(census, numeric, places)
     assert isinstance(uncut, Census)
@@ -37,7 +39,8 @@ def discern_places(universe: Universe, numeric: Mapping[int, Categories]) -> dic
         if counted_at == taken:
             places[attribute].append(place)
             taken += 1
-            _check(taken <= MAX_CUTS, f"needs over {MAX_CUTS:,} cuts")
+            if taken > MAX_CUTS:
+                raise _beyond_limit(f"needs over {MAX_CUTS:,} cuts")
             above = census.codes[attribute] >= place
             census, classes = census.unresolved(ranked(2 * classes.of + above, 2 * classes.classes))
         pairs, place = _best_cut(census, classes, attribute, numeric[attribute].distinct)
@@ -46,18 +49,11 @@ def discern_places(universe: Universe, numeric: Mapping[int, Categories]) -> dic
     return {attribute: sorted(found) for attribute, found in places.items()}
 
 
-def _census(universe: Universe) -> Census:
-    with universe.projected(universe.attributes) as classes:
-        _check(classes.height <= MAX_CLASSES, f"has over {MAX_CLASSES:,} distinct rows")
-        return classes.census()
-
-
-def _check(holds: bool, otherwise: str) -> None:
-    if not holds:
-        raise RoughsqlError(
-            f"The table {otherwise}, which is the limit for discern cuts. "
-            "Choose mdl, or power to keep the table consistent."
-        )
+def _beyond_limit(how: str) -> RoughsqlError:
+    return RoughsqlError(
+        f"The table {how}, which is the limit for discern cuts. "
+        "Choose mdl, or power to keep the table consistent."
+    )
 
 
 def _best_cut(census: Census, classes: Partition, attribute: int, null: int) -> tuple[float, int]:
