@@ -8,6 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import brute_rough as brute
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -155,3 +156,33 @@ def test_the_command_writes_csv_but_never_over_its_input(cli, tmp_path):
 def test_mistakes(cli, arguments, message):
     ran = cli("discretize", CUTS, "--target", "d", *arguments)
     assert ran.code == 2 and message in ran.err
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_bins_never_show_in_cuts_or_histograms(database, monkeypatch, seed):
+    random, count = np.random.default_rng(seed), 1500
+    signal = random.normal(size=count)
+    seconds = (signal * 5e6).astype("timedelta64[s]")
+    table = pa.table(
+        {
+            "smooth": signal + random.normal(0, 0.3, count),
+            "skewed": pa.array(np.exp(4 * signal), mask=random.random(count) < 0.1),
+            "ends": np.where(abs(signal) > 2, signal * np.inf, signal.round(2)),
+            "huge": 2**60 + (signal * 3000).astype(int),
+            "price": [Decimal(f"{each:.2f}") for each in signal * 9],
+            "time": (np.datetime64("2020-01-01") + seconds).astype("datetime64[us]"),
+            "noise": random.random(count),
+            "row_id": np.arange(count) * 2,
+            "team_id": np.arange(count).clip(1) * 2,
+            "y": np.digitize(signal + random.normal(0, 0.2, count), np.linspace(-1, 1, 1 + seed)),
+        }
+    )
+    source, db = database.load(table)
+    method = ("mdl", "quantile", "mdl", "width", "mdl", "mdl")[seed]
+    by_value = roughsql.discretize(source, "y", method=method, **db)
+    monkeypatch.setattr("roughsql.data.spreads._BINNED_ROWS", 0)
+    monkeypatch.setattr("roughsql.data.spreads._NEIGHBOURS", 0)
+    monkeypatch.setattr("roughsql.data.spreads._BINS", (400, 30, 8)[seed % 3])
+    binned = roughsql.discretize(source, "y", method=method, **db)
+    assert binned.cuts == by_value.cuts and binned.histograms == by_value.histograms
+    assert binned.cuts["smooth"] and "team_id" in binned.cuts and "row_id" not in binned.cuts

@@ -105,7 +105,9 @@ def coded_rows(engine: Engine, rows: exp.Select, books: Mapping[int, Codebook]) 
     joined = {}
     for index, book in books.items():
         name = names.attribute(index)
-        if book.is_looked_up:
+        if book.size == 1:  # which spares reading the column
+            columns[name] = names.named(sql.narrowed(names.number(0), 1), name)
+        elif book.is_looked_up:
             joined[name] = book.codes(engine, rows, columns[name])
         else:
             code = book.code(engine.dialect, columns[name])

@@ -30,6 +30,7 @@ def class_histogram(
         return None
     edges = np.linspace(*axis).tolist()
     firsts = [bisect_left(spread.values, edge, key=place) for edge in edges[1:-1]]
+    spread.doubt(np.array(firsts, np.intp) - 1)
     entries = [0, *np.append(spread.starts, len(spread.rows))[firsts], len(spread.rows)]
     bins = [slice(*pair) for pair in pairwise(entries)]
     size = len(table.labels)
@@ -45,7 +46,8 @@ def _axis(
     """The first and last edge, and how many edges. Each bin spans equally many whole values."""
     through = np.cumsum(spread.rows)
     entries = np.searchsorted(through, np.array([_TAIL, 1 - _TAIL]) * through[-1])
-    bulk = spread.values[np.searchsorted(spread.starts, entries, "right") - 1]
+    spread.doubt(runs := np.searchsorted(spread.starts, entries, "right") - 1)
+    bulk = spread.values[runs]
     marks = [mark for mark in map(place, [*bulk, cuts[0], cuts[-1]]) if isfinite(mark)]
     low, high = min(marks, default=0.0), max(marks, default=0.0)
     if whole:

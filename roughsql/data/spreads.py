@@ -1,69 +1,175 @@
-"""How each ordered feature's rows are spread over its values and the decisions."""
+"""How each ordered feature's rows are spread over its values and the decisions.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+A tall table's values are counted in narrow bins. Whoever reads such a spread says which bins
+could change its answer, and those are counted again by value. So the bins never show in a result.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from math import log2
+from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from sqlglot import exp
 
+from roughsql.data.codebooks import why_left_out
 from roughsql.data.coded import labelled_rows
 from roughsql.data.roles import Profile
 from roughsql.data.sample import by_family
 from roughsql.data.table import DecisionTable
-from roughsql.data.universe import TALL
-from roughsql.measures import Counts
 from roughsql.model.feature import Feature
-from roughsql_sql import codes as sql
+from roughsql_sql import spreads as sql
+
+T = TypeVar("T")
+
+# One query counts by value as many features as have this many cells.
+_CELLS = 1_000_000
+# From this many rows, values are binned.
+_BINNED_ROWS = 300_000
+_BINS = 20_000
+# The bins span a sample of this many rows but its ends, where every value is likely to matter.
+_DRAWN, _ENDS = 5000, 0.002
+# A bin's neighbours are counted along with it, which often saves a further query.
+_NEIGHBOURS = np.arange(-2, 3)
 
 
-@dataclass(frozen=True)
 class Spread:
-    """An entry for each value and decision that occur together, in the order of the values.
+    """An entry for each run of values and decision that occur together, in the values' order.
 
-    `values` are distinct and leave NULL out. `starts` gives the first entry of each.
+    `values` has the least of each run and leaves NULL out, and `starts` has its first entry.
+    A run is one value, unless it `is_coarse`.
     """
 
-    values: NDArray[Any]
-    starts: NDArray[np.intp]
-    decision: NDArray[Any]
-    rows: Counts
+    def __init__(self, lows: NDArray[Any], highs: NDArray[Any], *counts: NDArray[Any]) -> None:
+        order = np.argsort(lows)
+        self.decision, self.rows = (each[order] for each in counts)
+        reached = lows[order] if highs is lows else np.maximum.accumulate(highs[order])
+        lows = reached if highs is lows else lows[order]
+        is_first = np.ones(len(order) + 1, bool)
+        is_first[1:-1] = lows[1:] > reached[:-1]
+        self.starts, self._order = np.flatnonzero(is_first[:-1]), order
+        self.values, self._highs = lows[self.starts], reached[is_first[1:]]
+        self.is_coarse = np.asarray(self._highs > self.values, bool)
+        self._doubted = np.zeros(len(self.values), bool)
+
+    def doubt(self, runs: ArrayLike) -> None:
+        """Note that the answer might differ if these runs were counted by value."""
+        self._doubted[np.clip(runs, 0, len(self.values) - 1)] = True
+
+    def doubted_entries(self) -> NDArray[np.intp]:
+        """Those to count again, by their places as they were given."""
+        doubted = np.flatnonzero(self._doubted & self.is_coarse)
+        if not len(doubted):
+            return doubted
+        self.doubt(doubted[:, None] + _NEIGHBOURS)
+        lengths = np.diff(self.starts, append=len(self.rows))
+        return self._order.compress(np.repeat(self._doubted, lengths))
 
     def profile(self, table_rows: int) -> Profile:
-        present = int(self.rows.sum())
-        ends = self.values[[0, -1]].tolist() if present else []
-        return Profile(present, table_rows - present, len(self.values), *ends)
+        """If some run is coarse, it counts each of that run's rows as a distinct value."""
+        present, distinct = int(self.rows.sum()), len(self.values)
+        if self.is_coarse.any():
+            distinct += int((np.add.reduceat(self.rows, self.starts) - 1) @ self.is_coarse)
+        ends = [*self.values[:1].tolist(), *self._highs[-1:].tolist()]
+        return Profile(present, table_rows - present, distinct, *ends)
 
 
-def spreads(table: DecisionTable, features: Sequence[Feature]) -> Iterator[tuple[Feature, Spread]]:
-    """Each feature's spread, in no fixed order. Of a tall table, only one is held at a time."""
-    for family in by_family(features):
-        step = 1 if table.size >= TALL else len(family)
+def from_spreads(
+    table: DecisionTable, features: Sequence[Feature], answer: Callable[[Feature, Spread], T]
+) -> Iterator[tuple[Feature, T | str]]:
+    """Each feature's answer, or else why it is left out. Few spreads are held at a time."""
+    bins = _bins(table, features) if table.size >= _BINNED_ROWS else {}
+    for feature, key in bins.items():
+        yield feature, _from_bins(table, feature, key, answer)
+    others = [each for each in features if each not in bins]
+    for family in by_family(others):
+        step = max(1, _CELLS // table.size)
         for start in range(0, len(family), step):
-            some = [features[index] for index in family[start : start + step]]
-            yield from zip(some, _counted(table, some), strict=True)
+            some = [others[index] for index in family[start : start + step]]
+            for feature, spread in zip(some, _by_value(table, some), strict=True):
+                reason = why_left_out(table, feature, spread.profile(table.size))
+                yield feature, reason or answer(feature, spread)
 
 
-def _counted(table: DecisionTable, features: Sequence[Feature]) -> Iterator[Spread]:
-    engine, first = table.engine, features[0]
+def _by_value(table: DecisionTable, features: Sequence[Feature]) -> Iterator[Spread]:
     rows = labelled_rows(table, features)
-    query = sql.spreads(engine.dialect, rows, len(features), table.weighted)
-    if first.type in ("integer", "float", "real") and "HUGEINT" not in first.column.stored:
-        values, decision, counts, *places = engine.arrays(query)
-    else:  # no NumPy type holds these exactly
-        found = np.array(engine.run(query), object).reshape(-1, len(query.selects))
-        values, (decision, counts, *places) = found[:, 0], found[:, 1:].T.astype(np.int64)
-    if not places:
-        yield _in_order(values, decision, counts)
-        return
-    order = np.argsort(places[0])
-    for part in np.split(order, np.searchsorted(places[0][order], np.arange(1, len(features)))):
-        yield _in_order(values[part], decision[part], counts[part])
+    query = sql.by_value(table.engine.dialect, rows, len(features), table.weighted)
+    values, decision, places, counts = _fetched(table, features[0], query)
+    order = np.argsort(places.astype(np.min_scalar_type(len(features))), kind="stable")
+    for part in np.split(order, np.searchsorted(places[order], np.arange(1, len(features)))):
+        yield Spread(own := values[part], own, decision[part], counts[part])
 
 
-def _in_order(values: NDArray[Any], decision: NDArray[Any], rows: Counts) -> Spread:
-    order = np.argsort(values)
-    values = values[order]
-    is_new = np.ones(len(values), bool)
-    is_new[1:] = values[1:] != values[:-1]
-    return Spread(values[is_new], np.flatnonzero(is_new), decision[order], rows[order])
+def _bins(table: DecisionTable, features: Sequence[Feature]) -> dict[Feature, exp.Expr]:
+    """What to group each feature by, where a sample shows a range to divide.
+
+    The first rows will do for a sample, except of a feature that they may be sorted by.
+    """
+    drawn = _drawn(
+        table, [each for each in features if not each.part and each.type != "date"], None
+    )
+    drawn |= _drawn(table, [each for each in drawn if _drifts(drawn[each])], _DRAWN / table.size)
+    found = {}
+    for feature, numbers in drawn.items():
+        end = int(_ENDS * len(numbers))
+        low, high = np.sort(numbers)[[end, -1 - end]].tolist() if len(numbers) else (0, 0)
+        if (width := high / _BINS - low / _BINS) > 0:
+            found[feature] = sql.bin_of(feature.type, low, high, 2.0 ** round(log2(width)))
+    return found
+
+
+def _drawn(
+    table: DecisionTable, features: Sequence[Feature], share: float | None
+) -> dict[Feature, NDArray[np.float64]]:
+    """Each feature's finite numbers in a share of the rows, or else in the first rows."""
+    if not features:
+        return {}
+    rows, types = table.rows(features, key=bool(share)), [each.type for each in features]
+    query = sql.drawn_numbers(table.engine.dialect, rows, types, share).limit(
+        _DRAWN * 2, copy=False
+    )
+    drawn = np.array(table.engine.run(query), float).reshape(-1, len(features)).T
+    return {each: own[np.isfinite(own)] for each, own in zip(features, drawn, strict=True)}
+
+
+def _drifts(numbers: NDArray[np.float64]) -> bool:
+    first, _, last = np.array_split(numbers, 3)
+    return not (len(last) and first.min() < last.max() and last.min() < first.max())
+
+
+def _from_bins(
+    table: DecisionTable, feature: Feature, key: exp.Expr, answer: Callable[[Feature, Spread], T]
+) -> T | str:
+    rows = labelled_rows(table, [feature])
+    *entries, keys = _fetched(table, feature, sql.by_bin(rows, key, table.weighted))
+    spread = Spread(*entries)
+    if why_left_out(table, feature, profile := spread.profile(table.size)):
+        [(distinct,)] = table.engine.run(sql.distinct_values(rows))
+        if reason := why_left_out(table, feature, replace(profile, distinct=distinct)):
+            return reason
+    while True:
+        found = answer(feature, spread)
+        if not len(doubted := spread.doubted_entries()):
+            return found
+        opened = np.unique(keys[doubted][entries[0][doubted] < entries[1][doubted]])
+        query = sql.in_bins(rows, key, opened.tolist(), table.weighted)
+        values, *counts = _fetched(table, feature, query)
+        kept, exact = (
+            ~np.isin(keys, opened),
+            [values, values, *counts, np.full(len(values), np.nan)],
+        )
+        pairs = zip([*entries, keys], exact, strict=True)
+        *entries, keys = (np.concatenate([old[kept], new]) for old, new in pairs)
+        spread = Spread(*entries)
+
+
+def _fetched(table: DecisionTable, feature: Feature, query: exp.Select) -> list[NDArray[Any]]:
+    """A query's columns. Those whose names start with `v` hold the feature's values."""
+    if feature.type in ("integer", "float", "real") and "HUGEINT" not in feature.column.stored:
+        return table.engine.arrays(query)
+    found = np.array(table.engine.run(query), object).reshape(-1, len(query.selects)).T
+    # No NumPy type holds these values exactly.
+    types = {"v": object, "k": float}
+    pairs = zip(query.named_selects, found, strict=True)
+    return [column.astype(types.get(name[0], np.int64)) for name, column in pairs]

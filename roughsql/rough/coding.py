@@ -1,12 +1,11 @@
 """From a decision table to the discrete, coded one that every rough-set method reads."""
 
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 
-from roughsql.data.codebooks import Categories, Codebook, Intervals, categories, why_left_out
+from roughsql.data.codebooks import Categories, Codebook, Intervals, categories
 from roughsql.data.coded import CodedTable, encode
 from roughsql.data.histogram import class_histogram
-from roughsql.data.spreads import Spread, spreads
+from roughsql.data.spreads import Spread, from_spreads
 from roughsql.data.table import DecisionTable
 from roughsql.model.feature import TIMES, Feature
 from roughsql.model.values import Value, plain
@@ -65,32 +64,25 @@ def _cut_together(table: DecisionTable, method: str) -> Found:
         found[book.feature] = Intervals(book.feature, book.nulls, cuts)
     table.engine.drop(ranks.rows)
     cut = {book.feature: book for book in found.values() if isinstance(book, Intervals)}
-    for feature, spread in spreads(table, [each for each in cut if cut[each].cuts]):
-        found[feature] = _intervals(table, feature, spread, cut[feature].cuts)
-    return found
+
+    def drawn(feature: Feature, spread: Spread) -> Intervals:
+        return _intervals(table, feature, spread, cut[feature].cuts)
+
+    return found | dict(from_spreads(table, [each for each in cut if cut[each].cuts], drawn))
 
 
 def _cut_apart(table: DecisionTable, options: RoughOptions) -> Found:
-    def book(feature: Feature, spread: Spread) -> Codebook | str:
-        if reason := why_left_out(table, feature, spread.profile(table.size)):
-            return reason
-        return _intervals(
-            table, feature, spread, _cuts(spread, feature, len(table.labels), options)
-        )
+    def book(feature: Feature, spread: Spread) -> Intervals:
+        cuts = _cuts(spread, feature, len(table.labels), options)
+        return _intervals(table, feature, spread, cuts)
 
-    # One feature is cut while the engine counts the next.
-    started: dict[Feature, Future[Codebook | str]] = {}
-    with ThreadPoolExecutor(1) as pool:
-        for feature, spread in spreads(table, [each for each in table.features if each.ordered]):
-            wait(list(started.values())[-2:-1])  # or spreads would pile up
-            started[feature] = pool.submit(book, feature, spread)
-    return {feature: future.result() for feature, future in started.items()}
+    return dict(from_spreads(table, [each for each in table.features if each.ordered], book))
 
 
 def _intervals(
     table: DecisionTable, feature: Feature, spread: Spread, cuts: Sequence[Value]
 ) -> Intervals:
-    nulls = spread.profile(table.size).nulls > 0
+    nulls = int(spread.rows.sum()) < table.size
     if feature.type in TIMES:
         cuts = list(map(plain, table.candidates.calendars[feature.name].spaced(cuts)))
     return Intervals(feature, nulls, cuts, class_histogram(table, spread, cuts, feature.type))

@@ -49,19 +49,6 @@ def value_counts(
     return union_all(parts)
 
 
-def spreads(dialect: str, rows: exp.Expr, count: int, weighted: bool) -> exp.Select:
-    """Each value but NULL, a decision and their rows; and if there are several, the attribute."""
-    values = [ref(attribute(index)) for index in range(count)]
-    kept = [ref("y"), ref("w")]
-    if count == 1:
-        long, place = select([named(values[0], "v"), *kept], rows), []
-    else:
-        long, place = melt(dialect, rows, values, kept), [ref("a")]
-    query = select([ref("v"), ref("y"), row_count(weighted), *place], long, not_null(ref("v")))
-    query.set("group", exp.Group(expressions=[ref("v"), ref("y"), *place]))
-    return query
-
-
 def profiles(counted: exp.Expr, ordered: bool) -> exp.Select:
     """From `value_counts`: each attribute's present rows, distinct values, and their range."""
     present = total(case([(not_null(ref("v")), ref("n"))]))

@@ -42,6 +42,7 @@ def _midpoint(low: Any, high: Any, type: str) -> Any:
 
 def quantile_places(spread: Spread, bins: int) -> list[int]:
     """The gaps between values that come nearest to dividing the rows evenly."""
+    spread.doubt([0])
     if len(spread.values) < 2:
         return []
     below = np.cumsum(spread.rows)[spread.starts[1:] - 1]
@@ -51,12 +52,14 @@ def quantile_places(spread: Spread, bins: int) -> list[int]:
     after = np.minimum(np.searchsorted(below, wanted), len(below) - 1)
     before = np.maximum(after - 1, 0)
     nearest = np.where(wanted - below[before] <= below[after] - wanted, before, after)
+    spread.doubt([after, after + 1])
     return sorted(set((nearest + 1).tolist()))
 
 
 def width_cuts(spread: Spread, bins: int, type: str) -> list[Value]:
     """Cuts at even steps from the least finite value to the greatest."""
     values = spread.values
+    spread.doubt([0, 1, len(values) - 2, len(values) - 1])
     if type in ("float", "real"):
         values = values[np.isfinite(values)]
     if len(values) < 2:
