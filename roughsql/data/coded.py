@@ -69,6 +69,7 @@ def encode(
         weighted=table.weighted,
         height=table.size,
         size=table.size,
+        rarer=int(np.argmin(table.counts)) if len(table.labels) == 2 else None,
         sampler=None if keep else partial(_drawn, engine, raw, books),
     )
     return CodedTable(table, tuple(books), left_out, universe)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
+from math import log2
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,17 +37,19 @@ class Classes(NamedTuple):
 class Universe:
     """`rows` has a column `a<i>` for each attribute i, the decision's code `y` and a weight `w`.
 
-    `sizes` gives each attribute's number of codes, or None where that is not known.
+    `sizes` gives each attribute's number of codes.
     `height` is the number of rows in the engine, or a bound on it; `size` counts their weights.
     """
 
     engine: Engine
     rows: exp.Expr
-    sizes: Mapping[int, int | None]
+    sizes: Mapping[int, int]
     decisions: int
     weighted: bool
     height: int
     size: int
+    # Of two decisions, the one with fewer rows.
+    rarer: int | None = None
     is_marked: bool = False
     # If every query codes the rows anew: the coded rows of the classes drawn below a limit.
     sampler: Callable[[int], exp.Expr] | None = None
@@ -61,6 +64,10 @@ class Universe:
     def key(self, attributes: Sequence[int]) -> list[exp.Expr]:
         """What to group by: the attributes' codes, packed into few 64-bit numbers, maybe none."""
         return sql.packed(self.columns(attributes), [self.sizes[each] for each in attributes])
+
+    def bits(self, attributes: Sequence[int]) -> float:
+        """The logarithm of how many classes these attributes could have."""
+        return sum(log2(self.sizes[each]) for each in attributes)
 
     def classes(self, attributes: Sequence[int]) -> Classes:
         """The classes of some coded attributes."""
@@ -103,8 +110,9 @@ class Universe:
         *codes, decision, rows = self.engine.arrays(
             query.limit(most, copy=False) if most else query
         )
-        sizes = {each: size or 0 for each, size in self.sizes.items()}
-        return Census(dict(zip(sizes, codes, strict=True)), sizes, decision, rows, self.decisions)
+        return Census(
+            dict(zip(self.sizes, codes, strict=True)), self.sizes, decision, rows, self.decisions
+        )
 
     def census_within(self, most: int) -> Census | None:
         """The census, unless it has more entries than this. The first rows often show that."""
@@ -137,6 +145,13 @@ class Universe:
             share *= FEW / 2 / (census.height + 1)  # rows repeat, so there is room for more
         return self.census(), True
 
+    def slice(self, attributes: Sequence[int]) -> Census | None:
+        """A census of some whole classes of these attributes, unless they turn out large."""
+        limit = int(min(1, FEW / 2 / self.height) * forms.DRAW_RANGE)
+        key = self.key(attributes) or [names.number(0)]
+        rows = sql.drawn(self.engine.dialect, self.rows, key, limit)
+        return replace(self, rows=rows, height=FEW).census_within(FEW)
+
     @contextmanager
     def marked(self, beta: Fraction) -> Iterator["Universe"]:
         """The table with its positive region marked, for `cells` to compare others with."""
@@ -153,21 +168,15 @@ class Universe:
         query = sql.by_decision_set(classes, key, columns, self.decisions)
         with replace(self, weighted=True).keeping(query) as kept:
             [(highest,)] = self.engine.run(sql.highest_decision(kept.rows))
-            yield replace(kept, decisions=highest + 1)
-
-    @contextmanager
-    def projected(self, attributes: Sequence[int]) -> Iterator["Universe"]:
-        """The table of these attributes alone, with equal rows merged."""
-        query = sql.projected(self.rows, self.columns(attributes), self.weighted)
-        sizes = {each: self.sizes[each] for each in attributes}
-        with replace(self, sizes=sizes, weighted=True, is_marked=False).keeping(query) as kept:
-            yield kept
+            yield replace(kept, decisions=highest + 1, rarer=None)
 
     @contextmanager
     def mixed(self, attributes: Sequence[int]) -> Iterator["Universe"]:
         """The rows whose classes under these attributes hold several decisions."""
         columns = [*self.columns(self.attributes), names.ref("y"), names.ref("w")]
-        query = sql.in_mixed_classes(self.engine.dialect, self.rows, self.key(attributes), columns)
+        rarer = self.rarer if self.bits(attributes) > log2(self.height / 4 + 1) else None
+        key = self.key(attributes)
+        query = sql.in_mixed_classes(self.engine.dialect, self.rows, key, columns, rarer)
         with replace(self, is_marked=False).keeping(query) as kept:
             yield kept
 

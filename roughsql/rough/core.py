@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from math import ceil, log2
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,7 @@ def cores(table: Universe | Census, beta: Fraction, by: int | None = None) -> di
 def removals(table: Universe | Census, beta: Fraction, by: int | None = None) -> list[Removal]:
     """Each removal of one attribute that changes a positive region, in the attributes' order."""
     varying = [each for each in table.attributes if each != by and table.sizes[each] != 1]
-    return list(_narrow(table.handy(), varying, beta, by))
+    return sorted(_narrow(table.handy(), varying, beta, by))
 
 
 def _narrow(
@@ -51,10 +52,24 @@ def _narrow(
     if len(block) <= _TRIED_AT_ONCE:
         yield from _try_each(table, block, beta, by)
         return
-    parts = 2 if isinstance(table, Census) else 3  # a query is dear, so it must narrow more
-    for part in np.array_split(block, parts):
-        with table.mixed(_without(table, part.tolist())) as conflicts:
-            yield from _narrow(conflicts.handy(), part.tolist(), beta, by)
+    for part in _parts(table, block):
+        with table.mixed(_without(table, part)) as conflicts:
+            yield from _narrow(conflicts.handy(), part, beta, by)
+
+
+def _parts(table: Universe | Census, block: Sequence[int]) -> list[list[int]]:
+    """A query is dear, so each must leave few rows: the other attributes must tell most apart."""
+    count = 2
+    if isinstance(table, Universe):
+        spare = max(1, table.bits(table.attributes) - log2(table.height) - 1)
+        count = max(3, min(ceil(table.bits(block) / spare), len(block) // _TRIED_AT_ONCE))
+    parts: list[list[int]] = [[] for _ in range(count)]
+    bits = [0.0] * count
+    for attribute in sorted(block, key=table.sizes.__getitem__, reverse=True):
+        lightest = bits.index(min(bits))
+        parts[lightest].append(attribute)
+        bits[lightest] += log2(table.sizes[attribute])
+    return parts
 
 
 def _try_each(

@@ -109,7 +109,13 @@ class TableJudge(Judge):
         if not self.criterion.monotone or self.criterion.epsilon:
             return super().keeps(attributes)
         if doubtful and not self._is_narrowed(attributes):
-            self._narrow([each for each in attributes if each not in doubtful])
+            certain = [each for each in attributes if each not in doubtful]
+            # Rows that differ in few attributes are seldom drawn together, except in such a slice.
+            if (near := self._rows().slice(certain)) and near.height:
+                self._witnesses = [Judge(near, self.criterion), *self._witnesses][:_WITNESSES]
+                if self._witnesses[0].shortfall(attributes) > self.allowance:
+                    return False
+            self._narrow(certain)
         if self._conflicts is None or not self._is_narrowed(attributes):
             return super().keeps(attributes)
         _, table, least = self._conflicts

@@ -14,6 +14,7 @@ from roughsql_sql.names import balanced, cast, named, number, ref
 from roughsql_sql.nodes import (
     all_of,
     case,
+    everything,
     relation,
     row_count,
     select,
@@ -28,12 +29,12 @@ _MASK_BITS = 50
 _NONE = cast(number(0), "integer")
 
 
-def packed(values: Sequence[exp.Expr], sizes: Sequence[int | None]) -> list[exp.Expr]:
-    """As few expressions as tell the same classes apart. Values with no size are not codes."""
+def packed(values: Sequence[exp.Expr], sizes: Sequence[int]) -> list[exp.Expr]:
+    """As few expressions as tell the same classes apart."""
     words: list[list[exp.Expr]] = []
     room = _WORD
     for value, size in zip(values, sizes, strict=True):
-        if size is None or size == 1:
+        if size == 1:
             continue
         if room * size > _WORD or not words:
             words.append([])
@@ -41,13 +42,16 @@ def packed(values: Sequence[exp.Expr], sizes: Sequence[int | None]) -> list[exp.
         wide = cast(value, "integer")
         words[-1].append(wide if room == 1 else exp.Mul(this=wide, expression=number(room)))
         room *= size
-    plain = [value for value, size in zip(values, sizes, strict=True) if size is None]
-    return [*(balanced(exp.Add, terms) for terms in words), *plain]
+    return [balanced(exp.Add, terms) for terms in words]
+
+
+def _parts(key: Sequence[exp.Expr]) -> list[exp.Alias]:
+    return [named(part, f"k{place}") for place, part in enumerate(key)]
 
 
 def class_counts(rows: exp.Expr, key: Sequence[exp.Expr], weighted: bool) -> exp.Select:
     """Rows `w` by the key's parts `k0`, `k1`... and `y`."""
-    parts = [named(part, f"k{place}") for place, part in enumerate(key)]
+    parts = _parts(key)
     return select([*parts, ref("y"), named(row_count(weighted), "w")], rows, group=len(key) + 1)
 
 
@@ -66,7 +70,7 @@ def split_counts(
     tall: bool,
 ) -> exp.Query:
     """Rows by a candidate's place among `values`, the key's parts, the candidate's code and `y`."""
-    parts = [named(part, f"k{place}") for place, part in enumerate(key)]
+    parts = _parts(key)
     count = named(row_count(weighted), "n")
     if not tall:
         long = melt(dialect, rows, values, [*parts, ref("y"), ref("w")])
@@ -113,32 +117,47 @@ def _least_fraction_from(share: Fraction, most: int) -> Fraction:
     return Fraction((a * d + 1) // b, d)
 
 
-def mixed_keys(rows: exp.Expr, key: Sequence[exp.Expr]) -> exp.Select:
-    """The keys, as `k0`, `k1`..., of the classes that hold several decisions."""
-    parts = [named(part, f"k{place}") for place, part in enumerate(key)]
-    query = select(parts, rows, group=len(parts))
-    differ = exp.NEQ(this=exp.Min(this=ref("y")), expression=exp.Max(this=ref("y")))
-    query.set("having", exp.Having(this=differ))
-    return query
-
-
 def in_mixed_classes(
-    dialect: str, rows: exp.Expr, key: Sequence[exp.Expr], columns: Sequence[exp.Expr]
+    dialect: str,
+    rows: exp.Expr,
+    key: Sequence[exp.Expr],
+    columns: Sequence[exp.Expr],
+    rarer: int | None = None,
 ) -> exp.Select:
-    """These columns of the rows whose classes hold several decisions."""
-    if dialect == "duckdb" and key:  # quicker than a window; PostgreSQL cannot hash this join
-        same = [
-            exp.NullSafeEQ(this=exp.Paren(this=part), expression=ref(f"k{place}", "mixed"))
-            for place, part in enumerate(key)
-        ]
-        query = select(columns, rows)
-        mixed = relation(mixed_keys(rows, key), "mixed")
-        query.set("joins", [exp.Join(this=mixed, kind="SEMI", on=all_of(same))])
-        return query
+    """These columns of the rows whose classes hold several decisions.
+
+    Where classes are small and there are two decisions, naming the `rarer` halves the time.
+    """
+    if dialect == "duckdb" and key:  # quicker than a window; PostgreSQL cannot hash these joins
+        if rarer is None:
+            mixed = _keys(rows, key, group=len(key))
+            differ = exp.NEQ(this=exp.Min(this=ref("y")), expression=exp.Max(this=ref("y")))
+            mixed.set("having", exp.Having(this=differ))
+        else:
+            rare, common = (everything(rows, ref("y").eq(y)) for y in (rarer, 1 - rarer))
+            mixed = _keys(_sharing(common, key, _keys(rare, key), [exp.Star()]), key)
+        return _sharing(rows, key, mixed, columns)
     least = named(window(exp.Min(this=ref("y")), key), "least_y")
     most = named(window(exp.Max(this=ref("y")), key), "most_y")
     differ = exp.NEQ(this=ref("least_y"), expression=ref("most_y"))
     return select(columns, select([*columns, least, most], rows), differ)
+
+
+def _keys(rows: exp.Expr, key: Sequence[exp.Expr], group: int = 0) -> exp.Select:
+    return select(_parts(key), rows, group=group)
+
+
+def _sharing(
+    rows: exp.Expr, key: Sequence[exp.Expr], keys: exp.Expr, columns: Sequence[exp.Expr]
+) -> exp.Select:
+    """These columns of the rows whose key is among `keys`."""
+    same = [
+        exp.EQ(this=exp.Paren(this=part), expression=ref(f"k{place}", "others"))
+        for place, part in enumerate(key)
+    ]
+    query = select(columns, rows)
+    query.set("joins", [exp.Join(this=relation(keys, "others"), kind="SEMI", on=all_of(same))])
+    return query
 
 
 def row_total(rows: exp.Expr) -> exp.Select:
@@ -162,7 +181,7 @@ def distributions(
     weighted: bool,
 ) -> exp.Select:
     """Each group, marked weight and rows by decision that some class has, and how many have."""
-    parts = [named(part, f"k{place}") for place, part in enumerate(key)]
+    parts = _parts(key)
     parts += [] if group is None else [named(group, "g")]
     weights = [case([(ref("y").eq(y), ref("w"))]) for y in range(decisions)]
     counts = [total(each) if weighted else exp.Count(this=each) for each in weights]
@@ -184,7 +203,7 @@ def cells(
 
     Classes with one decision have the number 0, and the last column says how many are alike.
     """
-    parts = [named(part, f"k{place}") for place, part in enumerate(key)]
+    parts = _parts(key)
     marks = total(ref("p")) if is_marked else _NONE
     facts = [named(group or _NONE, "g"), ref("y"), named(marks, "p"), named(total(ref("w")), "n")]
     counted = select([*parts, *facts], rows, group=len(parts) + 2)

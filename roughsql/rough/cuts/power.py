@@ -29,7 +29,7 @@ def power_places(universe: Universe, numeric: Mapping[int, Categories]) -> dict[
 
 def _ranking(universe: Universe) -> list[int]:
     """By decision power, given those before. Ties go to fewer distinct values."""
-    fewer = {each: -(size or 0) for each, size in universe.sizes.items()}
+    fewer = {each: -size for each, size in universe.sizes.items()}
     ranked = list(greedy(universe.handy(), [], fewer))
     rest = set(fewer) - set(ranked)
     return ranked + sorted(rest, key=lambda each: (-fewer[each], each))
