@@ -11,8 +11,6 @@ from numpy.typing import NDArray
 
 from roughsql.data.codebooks import Categories, Codebook, Intervals, histograms_of
 from roughsql.data.table import DecisionTable
-from roughsql.data.universe import Classes
-from roughsql.errors import RoughsqlError
 from roughsql.measures import Counts, Mask, reaches, sizes
 from roughsql.miners.base import Found
 from roughsql.miners.policy import Policy
@@ -79,17 +77,6 @@ class Drafting:
         self._cut_by_decision = options[RoughOptions].discretize not in ("quantile", "width")
         self._cleared: set[str] = set()
 
-    def classes(self, attributes: Sequence[int], most: int) -> Classes:
-        """The classes of some attributes, for a method that works on all of them at once."""
-        universe = self.coded.universe
-        with universe.projected(attributes) as merged:
-            if merged.height > most:
-                raise RoughsqlError(
-                    f"--method {self.limits.method} takes up to {most:,} distinct rows, and there "
-                    f"are {merged.height:,}. Give fewer --columns, or use --method peel."
-                )
-            return merged.classes(attributes)
-
     def branch(self, attribute: int, code: int) -> Path:
         return self.branch_of[attribute](code)
 
@@ -119,9 +106,6 @@ class Drafting:
         return (lengths <= (self.limits.max_conditions or np.inf)) & (
             rows >= self.limits.min_support
         )
-
-    def wanted(self, paths: Sequence[Path], counts: Counts) -> Mask:
-        return self.within_limits(np.array([sum(c.size for c in path) for path in paths]), counts)
 
     def within_limits(self, lengths: NDArray[Any], counts: Counts) -> Mask:
         """Which rules fit and, for `--for`, have lift."""
@@ -162,7 +146,8 @@ class Drafting:
         return Found(rules, left_out, parts, features=features)
 
     def _tested(self, rules: Sequence[Rule]) -> list[int]:
-        names = {name for each in conditions_of(rules) for name in each.features}
+        tests = {(each.column, each.part): each for each in conditions_of(rules)}
+        names = {name for each in tests.values() for name in each.features}
         return [each for each, book in enumerate(self.coded.books) if book.feature.name in names]
 
 

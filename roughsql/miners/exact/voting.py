@@ -64,8 +64,8 @@ def as_vote(
     possible = possible & ~reaches(correct, covered, draft.beta)
 
     lengths = np.fromiter(map(len, paths), np.int64, len(paths))
-    wanted = draft.wanted([()] * len(counts), counts)[kind] & ((correct > 0) | (not grown_for))
-    wanted &= (lengths > 0) & (lengths <= (draft.limits.max_conditions or np.inf))
+    wanted = draft.within_limits(np.zeros(len(counts)), counts)[kind] & draft.fits(lengths, covered)
+    wanted &= (lengths > 0) & ((correct > 0) | (not grown_for))
     voters = np.flatnonzero(wanted)[np.argsort(-votes[wanted], kind="stable")]
     voters = voters[: (draft.limits.max_rules or len(paths) + 1) - 1]
 
