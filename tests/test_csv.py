@@ -6,7 +6,7 @@ import gzip
 import io
 import lzma
 import zipfile
-from datetime import date
+from datetime import date, timedelta
 
 import duckdb
 import pyarrow as pa
@@ -15,7 +15,8 @@ from saved_tables import NAMES, ROWS, as_text, counted_rules, opened, read, save
 
 import roughsql
 from roughsql import RoughsqlError, RoughsqlWarning
-from roughsql.data.readers import loading
+from roughsql.data.readers.sheets import loading
+from roughsql.scoring import assign
 
 CLEAN = as_text()
 HEADER, *LINES = CLEAN.splitlines(keepends=True)
@@ -24,6 +25,17 @@ TOTAL = f"Total,{sum(row[1] for row in ROWS):.2f},{sum(row[2] for row in ROWS)},
 
 def inserted(text, at=100):
     return HEADER + "".join(LINES[:at]) + text + "".join(LINES[at:])
+
+
+def subtotalled(label, spell=None, **dialect):
+    """The rows with a subtotal after every 60."""
+    parts = [as_text([], **dialect)]
+    for start in range(0, len(ROWS), 60):
+        group = ROWS[start : start + 60]
+        price = round(sum(row[1] for row in group), 2)
+        total = [label.format(start), price, "", "", "", ""]
+        parts.append(as_text([*group, total], None, spell, **dialect))
+    return "".join(parts)
 
 
 def european(price):
@@ -65,6 +77,10 @@ SAVINGS = {
     "footer": CLEAN + "\nSource: the shop, 2024\n(240 rows)\n",
     "padded footer": CLEAN + "Source: the shop,,,,,\n",
     "total": CLEAN + TOTAL,
+    "subtotals": subtotalled("Subtotal"),
+    "subtotals and a total": subtotalled("Batch {} Total") + TOTAL + "Source: the shop,,,,,\n",
+    "spelt subtotals": subtotalled("Total for {}", {"price": european}, delimiter=";"),
+    "days as numbers": as_text(spell={"day": "{:%Y%m%d}".format}),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "trailing separator in rows": HEADER + "".join(LINES).replace("\n", ",\n"),
     "spaces": as_text(names=[f" {x} " for x in NAMES], spell=dict.fromkeys(NAMES, " {} ".format)),
@@ -104,7 +120,7 @@ def test_a_file_kept_on_disk_gives_the_same_model(tmp_path, monkeypatch, way):
 
 
 @pytest.mark.parametrize(
-    "way", ["clean", "spaces", "thousands", "thousands points", "day first", "month names"]
+    "way", ["clean", "spaces", "thousands", "thousands points", "day first", "days as numbers"]
 )
 def test_the_sql_runs_on_the_file_as_the_user_has_it(tmp_path, way):
     path = saved(tmp_path, SAVINGS[way])
@@ -123,7 +139,9 @@ def test_the_sql_runs_on_the_file_as_the_user_has_it(tmp_path, way):
         assert way != "clean" or "CAST" not in rule.where
 
 
-@pytest.mark.parametrize("way", ["title", "blank rows", "footer", "total", "header again"])
+@pytest.mark.parametrize(
+    "way", ["title", "blank rows", "footer", "total", "subtotals", "header again"]
+)
 def test_no_row_is_dropped_unannounced(tmp_path, cli, way):
     ran = cli("mine", saved(tmp_path, SAVINGS[way]), "--target", "returned")
     assert "Skipped" in ran.err or "Left out" in ran.err
@@ -156,6 +174,9 @@ MANY = [str(number) for number in range(3000)]
         (["1.2.10", "1.2.11"], None),
         (["10-19", "20-29"], None),
         (["12:30", "13:45"], None),
+        (["20240131", "0", "99991231"], [date(2024, 1, 31), None, date(9999, 12, 31)]),
+        ([*map(str, range(20240101, 20240231))], [*range(20240101, 20240231)]),
+        ([*map(str, range(20240101, 20241229))], [*range(20240101, 20241229)]),
         (["9223372036854775807", "9007199254740993"], [2**63 - 1, 2**53 + 1]),
         (["92233720368547758070", "1"], None),
         (["-inf", "1.5", "Infinity"], [float("-inf"), 1.5, float("inf")]),
@@ -222,12 +243,66 @@ def test_an_offset_may_follow_a_space(tmp_path):
     assert roughsql.inspect(path, where="x = '2024-01-31 09:00:00Z'")["rows"] == len(ends)
 
 
-def test_short_years_are_pointed_out(tmp_path):
-    with pytest.warns(RoughsqlWarning, match="1940 to 1968"):
-        assert column(tmp_path, ["1/31/55", "1/31/75"]) == [date(2055, 1, 31), date(1975, 1, 31)]
-    with pytest.warns(RoughsqlWarning, match="dateformat = '%d.%m.%y'"):
-        assert column(tmp_path, ["30.01.24", "02.02.24"]) == [date(2024, 1, 30), date(2024, 2, 2)]
-    assert duckdb.sql(f"FROM '{tmp_path}/table.csv'").fetchall()[0][0] == date(2030, 1, 24)
+@pytest.mark.parametrize(
+    "years",
+    [[1955, 1975], [1932, 1950, 1968, 1985, 2004], [1945, 1960], [1970, 2024], [2025, 2055]],
+)
+def test_short_years_stay_together(tmp_path, years):
+    found = column(tmp_path, [f"1/31/{year % 100:02}" for year in years])
+    assert found == [date(year, 1, 31) for year in years]
+
+
+def test_a_second_file_keeps_the_century(tmp_path):
+    lines = [f"1/31/{year},{year < 62}\n" for year in range(40, 90)] * 3
+    model = roughsql.mine(saved(tmp_path, "born,y\n" + "".join(lines)), "y")
+    second = saved(tmp_path, "born,y\n" + "".join(lines[:5]), "second.csv")
+    assert model.evaluate(second).accuracy == 1
+
+
+@pytest.mark.parametrize(
+    ("format", "options"),
+    [("%d.%m.%y", {}), ("%d/%m/%y %H:%M:%S", {}), ("%m/%d/%Y", {"dates": "mdy"})],
+)
+def test_the_sql_undoes_duckdbs_own_order_of_dates(tmp_path, format, options):
+    days = [date(2022, 1, 1) + timedelta(index) for index in range(900)]
+    days = [day for day in days if day.day < 13 or not options]
+    lines = (f"{day:{format}},{day.weekday() == 6 or day.year > 2023}\n" for day in days)
+    path = saved(tmp_path, "x,y\n" + "".join(lines))
+    model = roughsql.mine(path, "y", **options)
+    connection = duckdb.connect()
+    assert connection.sql(f"SELECT CAST(x AS DATE) FROM '{path}'").fetchall()[1] != (days[1],)
+    for rule in model.rules:
+        counted = connection.sql(f"SELECT COUNT(*) FROM '{path}' WHERE {rule.segment}")
+        assert counted.fetchall() == [(rule.covered,)]
+    scored = model.predict(path).to_pydict()
+    expected = scored["rule"]
+    assert len(set(expected)) > 1
+    for loaded in (
+        connection.read_csv(path),
+        connection.read_csv(path, all_varchar=True),
+        connection.from_arrow(pa.table({"x": days})),
+    ):
+        rules = loaded.query("loaded", model.to_sql("loaded")).select("rule").fetchall()
+        assert [rule for (rule,) in rules] == expected
+        assert loaded.select(model.render("case")).fetchall() == [
+            (x,) for x in scored["prediction"]
+        ]
+
+
+def test_a_long_models_joins_undo_it_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(assign, "CASE_COMPARISONS", 0)
+    path = saved(tmp_path, as_text(spell={"day": "{:%d.%m.%y}".format}))
+    model = roughsql.mine(path, "returned", method="tree", columns="day,gift")
+    rules = duckdb.read_csv(path).query("loaded", model.to_sql("loaded")).select("rule").fetchall()
+    assert [rule for (rule,) in rules] == model.predict(path)["rule"].to_pylist()
+
+
+def test_a_label_is_no_total_without_the_sum(tmp_path, caplog):
+    rows = [["Total loss", row[1], "", *row[3:]] if row[2] < 4 else row for row in ROWS]
+    with caplog.at_level("INFO", "roughsql"):
+        assert len(read(saved(tmp_path, as_text(rows) + TOTAL))[1]) == len(ROWS)
+        assert len(read(saved(tmp_path, as_text(rows)))[1]) == len(ROWS)
+    assert "such as 'Total loss': they are no sums" in caplog.text
 
 
 def test_null_and_type_options(tmp_path):
@@ -237,7 +312,7 @@ def test_null_and_type_options(tmp_path):
     assert column(tmp_path, [" ?", "p", "n/a"], null="?") == [None, "p", "n/a"]
     assert column(tmp_path, ["007", "8"], type="x=number") == [7, 8]
     assert column(tmp_path, ["1", "0"], type="x=boolean") == [True, False]
-    assert str(column(tmp_path, ["20240131", "20240201"], type="x=date")[0]) == "2024-01-31"
+    assert column(tmp_path, ["20240131", "20240201"], type="x=number") == [20240131, 20240201]
     with pytest.raises(RoughsqlError, match="no column 'z' for --type"):
         column(tmp_path, ["1"], type="z=text")
 

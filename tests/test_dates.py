@@ -31,7 +31,7 @@ def table_of(moments, is_hit, noise=0.03):
 
 def days_decided(model, table):
     scored = model.predict(table)  # noqa: F841
-    query = "SELECT COUNT(DISTINCT CAST(sent AS DATE)) FROM scored GROUP BY rule"
+    query = "SELECT COUNT(DISTINCT sent) FROM scored GROUP BY rule"
     return [count for (count,) in duckdb.sql(query).fetchall()]
 
 
@@ -54,13 +54,15 @@ def test_a_planted_pattern_is_found(is_hit, parts):
 
 @pytest.mark.parametrize("method", ["list", "tree", "peel"])
 @pytest.mark.parametrize("storm", [date(2022, 1, 1), date(2022, 3, 29), date(2022, 12, 31)])
-@pytest.mark.parametrize("stored", ["timestamp", "date", "text"])
+@pytest.mark.parametrize("stored", ["timestamp", "date", "text", "number"])
 def test_a_stormy_day_gets_no_rule(method, storm, stored):
     moments = times(5000, 365) + [datetime(storm.year, storm.month, storm.day, 9)] * 500
     table = table_of(moments, lambda time: time.date() == storm)
     if stored != "timestamp":
         days = table["sent"].cast(pa.date32())
-        table = table.set_column(0, "sent", days if stored == "date" else days.cast(pa.string()))
+        numbers = pa.array([int(f"{each:%Y%m%d}") for each in moments])
+        ways = {"date": days, "text": days.cast(pa.string()), "number": numbers}
+        table = table.set_column(0, "sent", ways[stored])
     model = roughsql.mine(table, "y", method=method)
     on_dates = [x for rule in model.rules for x in rule.conditions if x.part is None]
     cuts = sorted({datetime.fromisoformat(each.value) for each in on_dates})
@@ -82,6 +84,35 @@ def test_a_few_days_give_only_hours():
     assert roughsql.inspect(table, "y").columns[0]["features"] == ["hour(sent)"]
     with pytest.raises(roughsql.RoughsqlError, match="single day"):
         roughsql.mine(table, "y", categorical="sent")
+
+
+def test_days_as_numbers_are_dates_on_each_engine(database):
+    moments = times(600, 200)
+    table = table_of(moments, lambda time: time.weekday() == 6)
+    table = table.set_column(0, "sent", [[0, *(int(f"{x:%Y%m%d}") for x in moments[1:])]])
+    source, db = database.load(table)
+    model = roughsql.mine(source, "y", **db)
+    assert [x.part for rule in model.rules for x in rule.conditions] == ["weekday"]
+    assert model.evaluate(source, **db).accuracy == model.evaluate(table).accuracy > 0.9
+
+
+@pytest.mark.parametrize("format", [None, "%H:%M", "%I:%M:%S %p"])
+def test_a_time_of_day_gives_its_hour(database, tmp_path, format):
+    if format is None and database.dialect == "spark":
+        pytest.skip("Spark has no type for times of day")
+    moments = times(600, 3)
+    clocks = [f"{each:{format}}".removeprefix("0") if format else each.time() for each in moments]
+    table = table_of(moments, lambda time: time.hour >= 18).set_column(0, "sent", [clocks])
+    source, db = database.load(table)
+    model = roughsql.mine(source, "y", **db)
+    assert [(x.part, x.value) for rule in model.rules for x in rule.conditions] == [("hour", 18)]
+    path = tmp_path / "a.csv"
+    duckdb.from_arrow(table).write_csv(str(path))
+    for each in (model, roughsql.mine(path, "y")):
+        assert each.predict(path)["prediction"].to_pylist() == [x.hour >= 18 for x in moments]
+        counted = duckdb.sql(f"SELECT COUNT(*) FROM '{path}' WHERE {each.rules[0].where}")
+        assert counted.fetchall() == [(model.rules[0].covered,)]
+    assert model.evaluate(source, by="sent", **db).accuracy > 0.9
 
 
 def test_the_model_saves_its_zone(database, tmp_path):

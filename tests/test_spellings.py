@@ -7,7 +7,7 @@ import pytest
 
 import roughsql
 from roughsql import RoughsqlError
-from roughsql.data.readers.shapes import words
+from roughsql.data.readers.values.shapes import words
 from roughsql_sql import names
 from roughsql_sql.spellings import spellings
 

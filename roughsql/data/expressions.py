@@ -42,13 +42,15 @@ def column_value(column: Column, dialect: str) -> exp.Expr:
     numeric = [each for each in cleaning.nulls if type in NUMBERS and is_number(each)]
     numeric = [each for each in numeric if type != "integer" or float(each).is_integer()]
     worded = [each for each in cleaning.nulls if each not in numeric]
-    if cleaning.trim or worded or cleaning.replace or cleaning.format or type == "text":
+    if cleaning.trim or worded or cleaning.replace or cleaning.format or type in ("text", "time"):
         value = names.cast(value, "text")
     if cleaning.trim:
         value = sql.trimmed(dialect, value, cleaning.trim)
     value = sql.respelled(sql.without_texts(value, worded), cleaning.replace)
+    if type == "time":  # not every engine has the type
+        return value
     if cleaning.format:
-        return dates.from_format(dialect, value, cleaning.format, type)
+        return dates.from_format(dialect, value, cleaning.format, type, cleaning.first_year)
     if type in TIMES:
         return dates.from_iso(dialect, value, type)
     if type not in ("text", "decimal"):
@@ -68,6 +70,8 @@ def feature_value(feature: Feature, dialect: str, nan_as_null: bool = True) -> e
         value = _local_time(feature, dialect, value)
     elif column.type in TIMES and dialect == "sqlite" and not column.cleaning:
         value = dates.from_iso(dialect, value, column.type)
+    if column.type == "time" and column.cleaning:
+        return dates.hour_in(value, halves=bool(column.cleaning.format))
     if feature.part:
         return dates.part(dialect, value, feature.part)
     if nan_as_null and column.type in ("float", "real"):
@@ -100,6 +104,19 @@ def _for_other_rows(feature: Feature, as_seen: bool) -> Feature:
     return feature
 
 
+def _unmisread(value: exp.Expr, column: Column, loaded: exp.Expr | bool) -> exp.Expr:
+    """A value over a file whose dates DuckDB reads in the wrong order. A table that the user has
+    `loaded` may also have them right."""
+    cleaning = column.cleaning
+    if not (cleaning and cleaning.format and (misread := cleaning.misread)):
+        return value
+    own, span = names.column(column.spelt or column.name), (misread.first, misread.last)
+    table = None if isinstance(loaded, bool) else loaded
+    when = dates.is_misread(own, cleaning.format, misread.format, span, table) if loaded else None
+    text = dates.as_written(own, misread.format, when)
+    return value.transform(lambda node: text.copy() if node == names.cast(own, "text") else node)
+
+
 @dataclass(frozen=True)
 class Operand:
     value: exp.Expr
@@ -114,15 +131,26 @@ class Scope:
         self.operands = operands
 
     @classmethod
-    def of_source(cls, features: Iterable[Feature], dialect: str, as_seen: bool = False) -> "Scope":
-        """Over a source's own columns. `as_seen` casts and guards only where it had to."""
+    def of_source(
+        cls,
+        features: Iterable[Feature],
+        dialect: str,
+        as_seen: bool = False,
+        loaded: exp.Expr | bool = False,
+    ) -> "Scope":
+        """Over a source's own columns, or those of a table that a user has `loaded`, named or not.
+
+        `as_seen` is over the source as its engine reads it, and casts and guards only if it must.
+        """
         operands = {}
         for feature in features:
             each = _for_other_rows(feature, as_seen)
             guard = not as_seen or each.seen is None or each.seen.nans
             guard = guard and feature.type != "integer"
-            unguarded = feature_value(each, dialect, nan_as_null=False)
-            operands[each.name] = Operand(feature_value(each, dialect, guard), each.type, unguarded)
+            value, unguarded = (feature_value(each, dialect, nans) for nans in (guard, False))
+            if dialect == "duckdb" and (as_seen or loaded):
+                value, unguarded = (_unmisread(x, each.column, loaded) for x in (value, unguarded))
+            operands[each.name] = Operand(value, each.type, unguarded)
         return cls(operands)
 
     @classmethod

@@ -59,6 +59,9 @@ def find_grouping(table: DecisionTable, text: str, timezone: str | None) -> Grou
 
 
 def _by_column(source: Source, column: Column, period: str | None, zone: str | None) -> Grouping:
+    if column.type == "time" and period is None:
+        hour = Feature(column, ordered=False, part="hour")
+        return Grouping(hour.name, feature_value(hour, source.engine.dialect), hour.type, (column,))
     _require_plain(column.name, column)
     value = feature_value(Feature(column, ordered=False, timezone=zone), source.engine.dialect)
     if period is None:
@@ -72,7 +75,7 @@ def _by_column(source: Source, column: Column, period: str | None, zone: str | N
 
 
 def _require_plain(name: str, column: Column) -> None:
-    if column.type == "other":
+    if column.type in ("other", "time"):
         raise RoughsqlError(
             f"--by {name!r} is a {column.stored}. Group by text, a number, a boolean or a date."
         )

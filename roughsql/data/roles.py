@@ -66,6 +66,8 @@ def choose_features(
             features += own
             if not own:
                 left_out[column.name] = "it has too few days" if calendar.days else "it is empty"
+        elif column.type == "time":
+            features.append(Feature(column, column not in codes, "hour"))
         elif column.type == "other":
             left_out[column.name] = f"no rule can test a {column.stored}"
         else:

@@ -37,7 +37,7 @@ def find_target(source: Source, text: str, dialect: str | None = None) -> Decisi
     else:
         bound = source.expression(text, "--target", dialect)
         node, target = bound.node, Target(text, bound.result.type, bound.columns, expression=True)
-    if target.type == "other":
+    if target.type in ("other", "time"):
         raise RoughsqlError(
             f"The target {text!r} holds no text, numbers or booleans. "
             "Choose another, or give an expression that does."

@@ -37,6 +37,7 @@ _TYPES: dict[str, Type] = {
     "float": "real",
     "decimal": "decimal",
     "date": "date",
+    **dict.fromkeys(("time", "time_ns"), "time"),
     "timestamp with time zone": "timestamptz",
 }
 # A plan with any of these may give other rows, or another order, each time that it runs.

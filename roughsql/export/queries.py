@@ -28,14 +28,16 @@ def select_sql(
     refuse_shadowing(added, kept or known)
     keep = names.columns_or_all(kept)
     source = exported_source(model.source, export.table, dialect)
-    rows = Rows(source, Scope.of_source(model.features, dialect), dialect)
+    scope = Scope.of_source(model.features, dialect, loaded=source if export.table else False)
+    rows = Rows(source, scope, dialect)
     return exported(assign(model, rows, keep, added), dialect, export.names)
 
 
 def case_sql(model: RuleSet, export: ExportOptions) -> str:
     """The prediction as a bare expression."""
     dialect = chosen_dialect(model, export)
-    chosen = as_case(model, Scope.of_source(model.features, dialect), prediction(model))
+    scope = Scope.of_source(model.features, dialect, loaded=True)
+    chosen = as_case(model, scope, prediction(model))
     return exported(chosen, dialect, export.names)
 
 

@@ -4,7 +4,8 @@ from typing import Literal
 
 from roughsql.model.values import Frozen, Value
 
-# "real" is a 32-bit float. "other" is whatever no rule can test: lists, structs, blobs.
+# "real" is a 32-bit float, and "time" a time of day.
+# "other" is whatever no rule can test: lists, structs, blobs.
 Type = Literal[
     "text",
     "boolean",
@@ -15,12 +16,27 @@ Type = Literal[
     "date",
     "timestamp",
     "timestamptz",
+    "time",
     "other",
 ]
 Part = Literal["weekday", "month", "hour"]
 
 NUMBERS = ("integer", "float", "real", "decimal")
 TIMES = ("date", "timestamp", "timestamptz")
+# What --type calls each type.
+KINDS = {
+    **dict.fromkeys(NUMBERS, "number"),
+    **dict.fromkeys(TIMES, "date"),
+    **{each: each for each in ("time", "boolean", "text")},
+}
+
+
+class Misreading(Frozen, frozen=True):
+    """The format in which DuckDB by itself reads a file's dates, and the days that they span."""
+
+    format: str
+    first: str
+    last: str
 
 
 class Cleaning(Frozen, frozen=True):
@@ -31,6 +47,9 @@ class Cleaning(Frozen, frozen=True):
     replace: tuple[tuple[str, str], ...] = ()
     # A strptime format, for dates that are not written as 2024-01-31.
     format: str | None = None
+    # Where the century of years in two digits starts.
+    first_year: int = 1969
+    misread: Misreading | None = None
     # Whether DuckDB finds the type unaided, so that a condition on the file needs no cast.
     plain: bool = False
     # Whether the numbers are whole ones that a float cannot hold.

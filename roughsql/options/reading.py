@@ -6,7 +6,7 @@ from typing import Any
 from roughsql.errors import RoughsqlError
 from roughsql.options import option, require_choice
 
-TYPES = ("text", "number", "date", "boolean")
+TYPES = ("text", "number", "date", "time", "boolean")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 _TYPE_NAMES = {
     **dict.fromkeys(("varchar", "string", "str", "category", "categorical"), "text"),

@@ -73,4 +73,5 @@ def _kind(column: Column) -> str:
         return "times with an offset"
     if column.type in TIMES:
         return "dates"
-    return {"text": "text", "boolean": "booleans"}.get(column.type, column.stored)
+    words = {"text": "text", "boolean": "booleans", "time": "times of day"}
+    return words.get(column.type, column.stored)

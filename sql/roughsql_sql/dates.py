@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from roughsql_sql.forms import exact_text, local_time, melt
 from roughsql_sql.names import cast, column, named, number, ref, string
-from roughsql_sql.nodes import call, case, select
+from roughsql_sql.nodes import all_of, call, case, select, window
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTHS = (
@@ -15,6 +15,10 @@ MONTHS = (
     *("July", "August", "September", "October", "November", "December"),
 )
 
+# A day as a number. Warehouses write 99991231 for "never".
+DAY_NUMBER = "^(19[0-9][0-9]|20[0-9][0-9]|9999)(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])$"
+# For strptime, years in two digits run from this one.
+FIRST_YEAR = 1969
 # The fields of a strptime format, and their spellings where they differ.
 _FIELDS = ("%Y", "%y", "%m", "%b", "%B", "%d", "%H", "%I", "%M", "%S", "%f", "%p")
 _SPELLINGS = {
@@ -39,16 +43,56 @@ def from_iso(dialect: str, value: exp.Expr, type: str) -> exp.Expr:
     return cast(value, type)
 
 
-def from_format(dialect: str, text: exp.Expr, format: str, type: str) -> exp.Expr:
+def from_format(dialect: str, text: exp.Expr, format: str, type: str, first_year: int) -> exp.Expr:
     """A date or a timestamp, from text in a strptime format or in the ISO one."""
     if dialect == "sqlite":
-        parsed = from_iso(dialect, _sqlite_iso(text, format), type)
-    elif "%y" in format and dialect in _SPELLINGS:
-        parsed = cast(_by_2068(_strptime(dialect, text, format)), type)
+        parsed = from_iso(dialect, _sqlite_iso(text, format, first_year), type)
+    elif "%y" in format and (dialect in _SPELLINGS or first_year != FIRST_YEAR):
+        parsed = cast(_within_century(_strptime(dialect, text, format), first_year), type)
     else:
         parsed = cast(_strptime(dialect, text, format), type)
-    is_iso = exp.Like(this=text, expression=string("____-__-__%"))
-    return case([(is_iso, from_iso(dialect, text, type))], parsed)
+    iso = from_iso(dialect, text, type)
+    if first_year != FIRST_YEAR and dialect == "duckdb":  # it may have read the file itself
+        iso = cast(_within_century(iso, first_year), type)
+    return case([(exp.Like(this=text, expression=string("____-__-__%")), iso)], parsed)
+
+
+def as_written(value: exp.Expr, theirs: str, when: exp.Expr | None = None) -> exp.Expr:
+    """The text of dates that DuckDB may have loaded in the format `theirs`."""
+    is_typed = exp.NEQ(this=call("TYPEOF", value), expression=string("VARCHAR"))
+    text = call("STRFTIME", _as_loaded(value), string(theirs))
+    return case([(all_of([is_typed, when] if when else [is_typed]), text)], cast(value, "text"))
+
+
+def is_misread(
+    value: exp.Expr, ours: str, theirs: str, span: tuple[str, str], table: exp.Expr | None
+) -> exp.Expr:
+    """Whether a whole column of dates keeps nearer to its `span` of days once it is turned back."""
+    time = _as_loaded(value)
+    turned = call("TRY_STRPTIME", call("STRFTIME", time, string(theirs)), string(ours))
+    figures: list[exp.Expr] = [exp.Count(this=each) for each in (turned, time)]
+    figures += [exp.Sum(this=_days_outside(each, *span)) for each in (turned, time)]
+    fitting, present, after, before = figures if table else map(window, figures)
+    test = all_of([exp.EQ(this=fitting, expression=present), after <= before])
+    return exp.Subquery(this=select([test], table)) if table else test
+
+
+def _as_loaded(value: exp.Expr) -> exp.Expr:
+    return exp.TryCast(this=value, to=exp.DataType(this=exp.DType.TIMESTAMP))
+
+
+def _days_outside(time: exp.Expr, first: str, last: str) -> exp.Expr:
+    day, start, end = (cast(each, "date") for each in (time, string(first), string(last)))
+    return call("GREATEST", start - day, day - end, number(0))
+
+
+def hour_in(text: exp.Expr, halves: bool) -> exp.Expr:
+    """The hour of a text such as 9:30 or, with `halves`, 9:30 PM."""
+    text = exp.Nullif(this=text, expression=string(""))
+    colon = exp.StrPosition(this=text, substr=string(":"))
+    hour = cast(call("SUBSTR", text, number(1), colon - 1), "integer")
+    ends = [exp.Like(this=exp.Lower(this=text), expression=string(x)) for x in ("%am", "%pm")]
+    return case(zip(ends, [hour % 12, hour % 12 + 12], strict=True), hour) if halves else hour
 
 
 def _strptime(dialect: str, text: exp.Expr, format: str) -> exp.Expr:
@@ -67,14 +111,14 @@ def _strptime(dialect: str, text: exp.Expr, format: str) -> exp.Expr:
     return local_time(dialect, call("TO_TIMESTAMP", in_utc, string(f"{pattern} TZH")), "UTC")
 
 
-def _by_2068(time: exp.Expr) -> exp.Expr:
-    """Engines differ on a short year's century. For strptime, 69 is 1969."""
+def _within_century(time: exp.Expr, first_year: int) -> exp.Expr:
+    """Engines differ on a short year's century."""
     century = exp.Interval(this=string("100"), unit=exp.Var(this="YEAR"))
-    is_late = exp.GTE(this=time, expression=cast(string("2069-01-01"), "timestamp"))
+    is_late = exp.GTE(this=time, expression=cast(string(f"{first_year + 100}-01-01"), "timestamp"))
     return case([(is_late, exp.Sub(this=time.copy(), expression=century))], time.copy())
 
 
-def _sqlite_iso(text: exp.Expr, format: str) -> exp.Expr:
+def _sqlite_iso(text: exp.Expr, format: str, first_year: int) -> exp.Expr:
     """SQLite has no strptime, but its cast to a number stops at the first other character."""
     rest: exp.Expr = exp.Lower(this=text)
     found: dict[str, exp.Expr] = {}
@@ -93,7 +137,7 @@ def _sqlite_iso(text: exp.Expr, format: str) -> exp.Expr:
         skipped = call("LTRIM", call("LTRIM", rest, string(own)), string(gap))
         rest = skipped if gap else call("SUBSTR", rest, number(width + 1))
     if "%y" in found:
-        found["%Y"] = (found["%y"] + 31) % 100 + 1969  # as in strptime: 1969 to 2068
+        found["%Y"] = (found["%y"] + 2000 - first_year) % 100 + first_year
     fields = [found.get(each, number(0)) for each in ("%Y", "%m", "%d", "%H", "%M", "%S")]
     return call("PRINTF", string("%04d-%02d-%02d %02d:%02d:%02d"), *fields)
 
@@ -136,7 +180,7 @@ def shapes(
 ) -> exp.Select:
     """Each column's index, with its first texts: 9 for each digit, or x if they are no dates.
 
-    No value leaves the engine in this way.
+    A day as a number gives DAY_NUMBER itself. No value leaves the engine in this way.
     """
     texts = (exp.Trim(this=exact_text(dialect, column(name))) for name in names)
     head = select([named(text, f"t{index}") for index, text in enumerate(texts)], rows)
@@ -144,7 +188,8 @@ def shapes(
     text = ref("v")
     shape = call("TRANSLATE", text, string("012345678"), string("9" * 9))
     present = exp.Not(this=exp.In(this=exp.Lower(this=text), expressions=[*map(string, missing)]))
-    shown = case([(is_dated(shape), shape)], string("x"))
+    is_number = exp.RegexpLike(this=text, expression=string(DAY_NUMBER))
+    shown = case([(is_number, string(DAY_NUMBER)), (is_dated(shape), shape)], string("x"))
     return select([ref("a"), shown], cells, present, group=2)
 
 

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from roughsql_sql.names import column, literal, number, ref, string
 from roughsql_sql.nodes import all_of, call, select
-from roughsql_sql.texts import holds, is_blank
+from roughsql_sql.texts import is_blank, marked
 
 READERS = {"parquet": "READ_PARQUET", "csv": "READ_CSV", "json": "READ_JSON"}
 
@@ -33,12 +33,18 @@ def pattern(path: str) -> str:
 
 
 def table_in(
-    rows: exp.Expr, names: Sequence[str], blanks: bool, footers: Sequence[tuple[str, str]]
+    rows: exp.Expr, names: Sequence[str], blanks: bool, marks: Sequence[tuple[str, str]]
 ) -> exp.Select:
-    """These columns of a file, less its blank rows and those with a footer's text."""
-    unwanted = [*([is_blank(names)] if blanks else []), *(holds(*each) for each in footers)]
+    """These columns of a file, less its blank rows and those with a mark's text in its column."""
+    unwanted = [*([is_blank(names)] if blanks else []), *([marked(marks)] if marks else [])]
     kept = [exp.Not(this=exp.Paren(this=test)) for test in unwanted]
     return select([column(name) for name in names], rows, all_of(kept) if kept else None)
+
+
+def sniffed_format(path: str, type: str) -> exp.Select:
+    """The format in which DuckDB by itself would read a CSV file's dates or timestamps."""
+    sniffed = exp.Table(this=call("SNIFF_CSV", string(pattern(path))))
+    return select([ref("DateFormat" if type == "date" else "TimestampFormat")], sniffed)
 
 
 def parquet_row_number(many_files: bool) -> exp.Expr:

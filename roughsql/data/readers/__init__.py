@@ -1,19 +1,23 @@
-"""Opening whatever a user calls a source."""
+"""Opening whatever a user calls a source.
+
+`paths` finds its files and `unpacking` their format. Sources with types of their own go through
+`typed` or `frames`, and files of text cells through `sheets`. Both ask `values` what texts mean.
+"""
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 from msgspec import structs
 
-from roughsql.data.readers import frames, parquet, typed
+from roughsql.data.readers import frames, typed
 from roughsql.data.readers.job import Job
-from roughsql.data.readers.paths import find_files
-from roughsql.data.readers.unpacking import unpack
+from roughsql.data.readers.paths import Files, find_files
+from roughsql.data.readers.sheets import delimited, jsonl, workbooks
+from roughsql.data.readers.unpacking import Unpacked, unpack
 from roughsql.data.source import Source
 from roughsql.engines import connect
 from roughsql.engines.duck import DuckDB
@@ -24,9 +28,15 @@ from roughsql.options import Options
 from roughsql.options.engine import EngineOptions
 from roughsql.options.reading import ReadingOptions
 from roughsql_sql import files as sql
-from roughsql_sql import nodes
 
-_TEXT_READERS = {"csv": "delimited", "excel": "workbooks", "json": "jsonl"}
+_READERS: dict[str, Callable[[Job, Files, Sequence[Unpacked]], Source]] = {
+    "csv": delimited.read,
+    "excel": workbooks.read,
+    "json": jsonl.read,
+    "parquet": typed.in_parquet,
+    "arrow": frames.read_files,
+    "arff": frames.read_files,
+}
 
 
 @contextmanager
@@ -52,22 +62,13 @@ def open_source(
     ):
         try:
             if in_database:
-                opened = _in_database(job)
+                opened = typed.in_database(job)
             else:
-                opened = _files(job) if is_named else typed.refine(job, frames.read(job, source))
+                opened = _files(job) if is_named else frames.read(job, source)
             yield _finished(job, opened)
         except EngineError as error:
             remedy = "the source, and any SQL in the options" if in_database else "that it is whole"
             raise RoughsqlError(f"Could not read {job.name}: {error} Check {remedy}.") from error
-
-
-def _in_database(job: Job) -> Source:
-    engine = job.engine
-    relation = engine.open(job.name)
-    columns = tuple(engine.describe(nodes.everything(relation.node)))
-    table = relation.name or job.name
-    origin = Origin(job.name, engine.dialect, tuple(each.name for each in columns), table=table)
-    return typed.refine(job, Source(engine, relation, columns, origin, relation.files))
 
 
 def _files(job: Job) -> Source:
@@ -76,20 +77,14 @@ def _files(job: Job) -> Source:
         job.name = files.name
         many = len(files.paths) > 1
         if many and all(path.suffix == ".parquet" for path in files.paths):
-            return typed.refine(job, parquet.read(job.duckdb, files))
+            return typed.in_parquet(job, files)
         unpacked = [unpack(job, path, str(path) if many else files.name) for path in files.paths]
         format = unpacked[0].format
         if other := next((each for each in unpacked if each.format != format), None):
             raise RoughsqlError(
                 f"{other.name} is not in the format of {unpacked[0].name}. Narrow the glob."
             )
-        if format in _TEXT_READERS:
-            reader = import_module(f"{__name__}.{_TEXT_READERS[format]}")
-            source: Source = reader.read(job, files, unpacked)
-            return source
-        if format == "parquet":
-            return typed.refine(job, parquet.read(job.duckdb, files, unpacked))
-        return typed.refine(job, frames.read_files(job, files, unpacked))
+        return _READERS[format](job, files, unpacked)
     except OSError as error:
         if isinstance(error, PermissionError | FileNotFoundError):
             remedy = f"Check the permissions of {error.filename}"

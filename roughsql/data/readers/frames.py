@@ -1,25 +1,23 @@
 """Arrow tables, pandas and Polars frames, and DuckDB relations, known without importing them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import duckdb
 
-from roughsql.data.readers import arff
+from roughsql.data.readers import arff, typed
 from roughsql.data.readers.job import Job
-from roughsql.data.readers.layout import unique_names
 from roughsql.data.readers.paths import Files
+from roughsql.data.readers.sheets.layout import unique_names
 from roughsql.data.readers.unpacking import Unpacked
 from roughsql.data.source import Source
 from roughsql.engines.base import Relation
 from roughsql.engines.duck import DuckDB, is_steady
 from roughsql.errors import RoughsqlError
-from roughsql.model.origin import Origin
 from roughsql_sql import nodes
 
 
-def read(job: Job, frame: Any) -> Source:
+def read(job: Job, frame: Any, files: tuple[str, ...] = ()) -> Source:
     engine = job.duckdb
     library = type(frame).__module__.partition(".")[0]
     if library == "polars" and hasattr(frame, "collect"):
@@ -37,9 +35,7 @@ def read(job: Job, frame: Any) -> Source:
             f"A {type(frame).__name__} is not a table. Give a path, an Arrow table, "
             "a pandas or Polars frame, or a DuckDB relation."
         )
-    columns = tuple(engine.describe(nodes.everything(relation.node)))
-    origin = Origin(job.name, engine.dialect, tuple(column.name for column in columns))
-    return Source(engine, relation, columns, origin)
+    return typed.as_source(job, relation, files)
 
 
 def read_files(job: Job, files: Files, unpacked: Sequence[Unpacked]) -> Source:
@@ -56,7 +52,7 @@ def read_files(job: Job, files: Files, unpacked: Sequence[Unpacked]) -> Source:
         raise RoughsqlError(
             f"Could not read {files.name}: {str(error).splitlines()[0]}. Check that it is whole."
         ) from error
-    return replace(read(job, table), files=files.inputs)
+    return read(job, table, files.inputs)
 
 
 def _mapped(file: Unpacked) -> Any:

@@ -7,10 +7,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from roughsql.data.source import folded
 from roughsql.engines.base import Engine, temporary_name
 from roughsql.engines.duck import DuckDB
-from roughsql.errors import RoughsqlError
-from roughsql.model.feature import Column
+from roughsql.errors import RoughsqlError, suggest
+from roughsql.model.feature import KINDS, Column
 from roughsql.model.origin import Origin
 from roughsql.notes import note
 from roughsql.options.reading import ReadingOptions
@@ -40,6 +41,7 @@ class Job:
             inherited.pop(name, None)
         types = {**inherited.get("type", {}), **self.given.type}
         self.options = ReadingOptions(**{**inherited, **_chosen(self.given), "type": types})
+        self._earlier = {folded(each.name): each for each in self.expected}
 
     @property
     def duckdb(self) -> DuckDB:
@@ -51,6 +53,24 @@ class Job:
     def reading(self) -> dict[str, Any]:
         """The options that read this source in the same way again, as a model saves them."""
         return _chosen(self.options) | self.found
+
+    def earlier(self, name: str) -> Column | None:
+        """The model's column of this name."""
+        return self._earlier.get(folded(name))
+
+    def asks_type(self, name: str) -> bool:
+        return folded(name) in map(folded, self.options.type)
+
+    def kinds(self, names: Sequence[str]) -> dict[str, str]:
+        """The kind that --type, or else a model, asks of each of a source's columns."""
+        spelt = {folded(name): name for name in names}
+        for name in self.given.type:
+            if folded(name) not in spelt:
+                known = suggest(name, names)
+                raise RoughsqlError(f"{self.name} has no column {name!r} for --type. {known}")
+        asked = {name: KINDS.get(each.type) for name, each in self._earlier.items()}
+        asked |= {folded(name): kind for name, kind in self.options.type.items()}
+        return {spelt[name]: kind for name, kind in asked.items() if kind and name in spelt}
 
     def decide(self, text: str, aloud: bool = False) -> None:
         """Record a decision. One that costs the user rows or sheets is also said `aloud`."""

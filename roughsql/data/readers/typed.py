@@ -1,111 +1,97 @@
-"""Sources that declare their types. Only dates that are kept as text are read anew."""
-
-from __future__ import annotations
+"""Sources that declare their types. Only dates and times kept as something else are read anew."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
-from roughsql.data.readers import dates
-from roughsql.data.readers.inference import KINDS, Inference, asked_kinds, with_nulls
 from roughsql.data.readers.job import Job
-from roughsql.data.readers.shapes import MISSING, words
+from roughsql.data.readers.paths import Files
+from roughsql.data.readers.unpacking import Unpacked
+from roughsql.data.readers.values import dates
+from roughsql.data.readers.values.inference import Inference, declared, with_nulls
+from roughsql.data.readers.values.shapes import MISSING
 from roughsql.data.source import Source
-from roughsql.engines.base import temporary_name
-from roughsql.engines.duck import DuckDB
-from roughsql.model.feature import TIMES, Column
-from roughsql.options.engine import EngineOptions
+from roughsql.engines.base import Relation
+from roughsql.model.feature import KINDS, Column
+from roughsql.model.origin import Origin, Scan
 from roughsql_sql import dates as dates_sql
-from roughsql_sql import names, texts
-from roughsql_sql.spellings import spellings
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from roughsql_sql import files as sql
+from roughsql_sql import nodes, texts
 
 _PEEKED_ROWS = 100
+_TEMPORAL = ("date", "time")
 
 
-def refine(job: Job, source: Source) -> Source:
-    """The source with --type and --null applied, and with a model's own cleaning."""
-    job.check_width(len(source.columns))
-    kinds = asked_kinds(job, source.columns, expected=False)
-    text = [each.name for each in source.columns if each.type == "text" and each.name not in kinds]
-    earlier = {each.name.casefold(): each for each in job.expected if each.cleaning}
-    wanted = asked_kinds(job, source.columns)
-    kinds |= {name: wanted[name] for name in text if name.casefold() in earlier}
-    kinds |= {name: "date" for name in text if wanted.get(name) == "date"}
-    dated = _dated(source, [name for name in text if name not in wanted])
-    kinds |= {name: wanted[name] for name in _empty(source, wanted) if name not in kinds}
-    found, doubts = _infer(job, source, [*kinds, *dated], kinds)
+def in_database(job: Job) -> Source:
+    relation = job.engine.open(job.name)
+    return as_source(job, relation, relation.files, table=relation.name or job.name)
+
+
+def in_parquet(job: Job, files: Files, unpacked: Sequence[Unpacked] = ()) -> Source:
+    many = len(files.paths) > 1
+    # Without can_have_nan, DuckDB trusts statistics that pyarrow wrote with no regard to NaN.
+    options = {"can_have_nan": True, **({"union_by_name": True} if many else {})}
+    is_copy = any(each.recipe != {} for each in unpacked)
+    paths = [sql.pattern(str(each.path)) for each in unpacked] if is_copy else files.patterns
+    relation = Relation(sql.scan("parquet", paths, options), sql.parquet_row_number(many))
+    scan = None if is_copy else Scan("parquet", files.patterns, options)
+    source = as_source(job, relation, files.inputs, scan)
+    is_shadowed = source.find("file_row_number") or source.find("file_index")
+    return replace(source, relation=Relation(relation.node)) if is_shadowed else source
+
+
+def as_source(
+    job: Job,
+    relation: Relation,
+    files: tuple[str, ...] = (),
+    scan: Scan | None = None,
+    table: str | None = None,
+) -> Source:
+    """The relation with --type and --null applied, and with a model's own cleaning."""
+    stored = job.engine.describe(nodes.everything(relation.node))
+    job.check_width(len(stored))
+    names = tuple(each.name for each in stored)
+    wanted = job.kinds(names)
+    kinds: dict[str, str | None] = {
+        each.name: wanted[each.name]
+        for each in stored
+        if each.name in wanted and _needs_reading(job, relation, each, wanted[each.name])
+    }
+    others = [x.name for x in stored if x.type in ("text", "integer") and x.name not in wanted]
+    kinds |= dict.fromkeys(_dated(job, relation, others))
+    inference = Inference(job)
+    found = inference.columns(relation.node, kinds)
     columns = []
-    for each in source.columns:
-        column = found.get(each.name)
-        if column is None or (each.name in dated and column.type not in TIMES):
-            column = each
-        elif column.cleaning:
-            column = structs.replace(column, cleaning=structs.replace(column.cleaning, plain=False))
-        elif each.type != "text":
-            column = structs.replace(column, stored=each.stored)
-        columns.append(with_nulls(job, column, texts_too=True))
-    return replace(source, columns=tuple(columns), doubts=doubts)
+    for each in stored:
+        read = found.get(each.name)
+        if read and (each.name in wanted or KINDS.get(read.type) in _TEMPORAL):
+            each = declared(read) if read.cleaning else structs.replace(read, stored=each.stored)
+        columns.append(with_nulls(job, each, texts_too=True))
+    origin = Origin(job.name, job.engine.dialect, names, scan, table)
+    return Source(job.engine, relation, tuple(columns), origin, files, inference.doubts)
 
 
-def _empty(source: Source, wanted: dict[str, str]) -> list[str]:
-    """The columns that have another type than is wanted only because they have no values."""
-    return [
-        each.name
-        for each in source.columns
-        if wanted.get(each.name) not in (None, KINDS.get(each.type))
-        and not source.engine.run(texts.first_value(source.relation.node, each.name))
-    ]
+def _needs_reading(job: Job, relation: Relation, column: Column, kind: str) -> bool:
+    """Whether a column must be read as a text file's would be, to be of this kind."""
+    earlier, is_text = job.earlier(column.name), column.type == "text"
+    if KINDS.get(column.type) == kind and not is_text:
+        return False
+    if job.asks_type(column.name) or (is_text and earlier and earlier.cleaning):
+        return True
+    if kind in _TEMPORAL and column.type in ("text", "integer"):
+        return True
+    # A column with no values has a type only by chance.
+    differs = KINDS.get(column.type) != kind
+    return differs and not job.engine.run(texts.first_value(relation.node, column.name))
 
 
-def _dated(source: Source, candidates: Sequence[str]) -> list[str]:
-    """The columns whose first texts are dates."""
+def _dated(job: Job, relation: Relation, candidates: Sequence[str]) -> list[str]:
+    """The columns whose first values are dates or times of day."""
     if not candidates:
         return []
-    query = dates_sql.shapes(
-        source.engine.dialect, source.relation.node, candidates, MISSING, _PEEKED_ROWS
-    )
-    found = source.engine.run(query)
-    others = {index for index, shape in found if not dates.is_dated(shape)}
+    missing = (*MISSING, *dates.NO_DAY)
+    query = dates_sql.shapes(job.engine.dialect, relation.node, candidates, missing, _PEEKED_ROWS)
+    found = job.engine.run(query)
+    others = {index for index, shape in found if not dates.is_temporal(shape)}
     return [candidates[index] for index in sorted({index for index, _ in found} - others)]
-
-
-def _infer(
-    job: Job, source: Source, chosen: Sequence[str], kinds: dict[str, str]
-) -> tuple[dict[str, Column], dict[str, str]]:
-    if not chosen:
-        return {}, {}
-    engine, table = source.engine, source.relation.node
-    if isinstance(engine, DuckDB):
-        [(rows,)] = engine.run(texts.count_where(table))
-        inference = Inference(job, engine, table, rows)
-        return inference.of_texts(chosen, kinds), inference.doubts
-    # Only groups leave a server, and they are judged here as its rows would be.
-    declared = {x.name for x in source.columns if KINDS.get(x.type) == kinds.get(x.name, "date")}
-    declared -= {each.name for each in source.columns if each.type == "text"}
-    sought = {name: kinds.get(name, "date") for name in chosen if name not in declared}
-    if not sought:
-        return {}, {}
-    query = spellings(engine.dialect, table, sought, words(job.options.null))
-    weight = temporary_name()
-    groups = _in_columns(engine.run(query), list(sought), weight)
-    with closing(DuckDB(EngineOptions())) as local:
-        inference = Inference(job, local, local.upload(groups), len(groups))
-        inference.weight = names.column(weight)
-        return inference.of_texts(list(sought), kinds), inference.doubts
-
-
-def _in_columns(groups: Sequence[tuple[Any, ...]], columns: list[str], weight: str) -> pa.Table:
-    """A row for each group, with its text in its own column and NULL in the others."""
-    import pyarrow as pa
-
-    spread = {
-        name: pa.array([text if index == own else None for index, text, _ in groups], pa.string())
-        for own, name in enumerate(columns)
-    }
-    return pa.table({**spread, weight: pa.array([rows for *_, rows in groups], pa.int64())})

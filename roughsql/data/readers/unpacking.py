@@ -4,9 +4,8 @@ import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from roughsql.data.readers.job import Job
 from roughsql.errors import RoughsqlError
@@ -26,13 +25,14 @@ _SIGNATURES = {
     b"\xff\xff\xff\xff": "arrow",
     b"\xd0\xcf\x11\xe0": "excel",
     b"PK\x03\x04": "zip",
-    b"\x1f\x8b": "gzip",
+    b"\x1f\x8b": "gz",
     b"BZh91AY": "bz2",
-    b"\xfd7zXZ": "lzma",
-    b"\x28\xb5\x2f\xfd": "zstd",
+    b"\xfd7zXZ": "xz",
+    b"\x28\xb5\x2f\xfd": "zst",
     b"SQLite format 3": "database",
 }
-_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "zstd", ".zip": "zip"}
+_COMPRESSIONS = ("gz", "bz2", "xz", "zst", "zip")
+_DUCKDB_COMPRESSIONS = {"gz": "gzip", "zst": "zstd"}
 _DUCKDB_ENCODINGS = {"iso8859-1": "latin-1", "utf-16": "utf-16"}
 _CHUNK = 1 << 20
 
@@ -61,10 +61,10 @@ def unpack(job: Job, path: Path, name: str) -> Unpacked:
     if not path.is_file() or str(path) == "-":
         path, recipe = _received(job, path), None
     format = _format(path, inner)
-    if format in _COMPRESSIONS.values():
-        job.decide(f"Unpacked it as {format}.")
-        readable = recipe is not None and format in ("gzip", "zstd")
-        recipe = {"compression": format} if readable else None
+    if format in _COMPRESSIONS:
+        known = _DUCKDB_COMPRESSIONS.get(format)
+        job.decide(f"Unpacked it as {known or format}.")
+        recipe = {"compression": known} if known and recipe is not None else None
         path, inner = _decompressed(job, path, inner, format)
         format = _format(path, inner)
     if path.stat().st_size == 0:
@@ -92,7 +92,7 @@ def not_text(name: str, encoding: str) -> RoughsqlError:
 
 
 def _inner(path: Path) -> Path:
-    return Path(path.stem) if path.suffix.lower() in _COMPRESSIONS else path
+    return Path(path.stem) if path.suffix.lower()[1:] in _COMPRESSIONS else path
 
 
 def _format(path: Path, name: Path) -> str:
@@ -132,17 +132,14 @@ def _copied(job: Job, stream: IO[bytes]) -> Path:
 
 def _decompressed(job: Job, path: Path, inner: Path, format: str) -> tuple[Path, Path]:
     """DuckDB reads a compressed file on one thread, and does not check that it is whole."""
-    stream: Any
+    from xopen import xopen
+
     try:
         if format == "zip":
-            stream = _only_member(job, path)
-            inner = Path(stream.name)
-        elif format == "zstd":
-            stream = import_module("pyarrow").input_stream(path, compression=format)
-        else:
-            stream = import_module(format).open(path, "rb")
-        with stream:
-            return _copied(job, stream), inner
+            with _only_member(job, path) as member:
+                return _copied(job, member), Path(member.name)
+        with xopen(path, "rb", threads=0, format=format) as data:
+            return _copied(job, data), inner
     except Exception as error:  # each library has errors of its own
         if isinstance(error, RoughsqlError) or getattr(error, "errno", None):
             raise

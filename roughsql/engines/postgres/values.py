@@ -29,6 +29,7 @@ _TYPES: dict[str, tuple[Type, str]] = {
     "float8": ("float", "float64"),
     "numeric": ("decimal", "string"),
     "date": ("date", "date32"),
+    "time": ("time", "string"),
     "timestamp": ("timestamp", "timestamp[us]"),
     "timestamptz": ("timestamptz", "timestamp[us]"),
     "bytea": ("other", "binary"),

@@ -1,11 +1,11 @@
 """The ways in which people write numbers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from roughsql.data.readers.shapes import NOT_FINITE, Reading, Shape
+from roughsql.data.readers.values.shapes import NOT_FINITE, Reading, Shape
 from roughsql.model.feature import Cleaning
-from roughsql_sql.texts import EXACT_DIGITS
+from roughsql_sql.texts import EXACT_DIGITS, OTHER
 
 _CURRENCY = "[$\u20ac\u00a3\u00a5\u20b9]"
 _SPACES = " \xa0\u202f"
@@ -20,8 +20,13 @@ _PATTERNS = {
     mark: re.compile(_NUMBER.replace("GROUP", group).replace("MARK", mark))
     for mark, group in (".,", ",.")
 }
-# With fewer values, texts such as "36 months" and "60 months" are labels.
-AMOUNTS = 10
+# With fewer values, texts such as "36 months" and "08:30" are labels.
+FEW_LABELS = 10
+# If no more than this share of its texts are something else, a column was meant as numbers.
+_STRAY_SHARE = 0.05
+# So was one with many different numbers and a few different texts, however often those recur.
+_MANY_NUMBERS = 25
+_MARKERS = 3
 
 
 def read_numbers(shapes: Sequence[Shape], mark: str) -> Reading:
@@ -45,7 +50,7 @@ def read_numbers(shapes: Sequence[Shape], mark: str) -> Reading:
     cleaning = Cleaning(
         # The longest go first, and the decimal comma last, after any points between thousands.
         replace=tuple(sorted(steps.items(), key=lambda step: (step[1], -len(step[0]), step[0]))),
-        plain=not steps and not any(is_padded(s) or m["sign"] == "+" for s, m in good),
+        plain=not steps and not any(_is_padded(s) or m["sign"] == "+" for s, m in good),
         long=is_whole and digits > EXACT_DIGITS,
     )
     type = "integer" if is_whole and all(_fits(shape) for shape in fitting) else "float"
@@ -53,17 +58,54 @@ def read_numbers(shapes: Sequence[Shape], mark: str) -> Reading:
     return Reading(type, cleaning, failures, bad[0].low if bad else "", mark if has_mark else None)
 
 
-def are_codes(shapes: Sequence[Shape], reading: Reading) -> bool:
+def usual_mark(shapes: Sequence[Shape], shown: Collection[str | None], commas: bool) -> str | None:
+    """The decimal mark of numbers that fit both, given those that other columns have `shown`."""
+    with_point = any("." in shape.text for shape in shapes)
+    with_bare = any(shape.text == "9" for shape in shapes)
+    if len(shown) == 1:
+        return None if commas and with_point and "," in shown else next(iter(shown))
+    is_point = with_point or with_bare if commas else with_point and not with_bare
+    return "." if is_point else None
+
+
+def are_amounts(shapes: Sequence[Shape], reading: Reading) -> bool:
+    """Whether texts that are mostly numbers are meant as numbers, not as codes or labels."""
+    rows, failures = sum(shape.rows for shape in shapes), reading.failures
+    if failures == rows or _are_codes(shapes, reading) or all(shape.word for shape in shapes):
+        return False
+    if not failures or _has_markers(shapes, reading, _MANY_NUMBERS):
+        return True
+    is_varied = sum(shape.distinct for shape in shapes if shape.text != OTHER) > FEW_LABELS
+    # Figures in two spellings, and not ranges such as 10-19 and 65+.
+    signed = all(re.fullmatch(r"[-+$\d.,]*\d[-+$\d.,]*", shape.text) for shape in shapes)
+    mixed = signed and 2 * failures < rows and not re.search(r"\d-\d|\+$", reading.example)
+    return is_varied and (mixed or failures <= max(1, _STRAY_SHARE * rows))
+
+
+def nearly_fits(shapes: Sequence[Shape], reading: Reading) -> bool:
+    """Whether labels would be numbers but for a few texts."""
+    few = 0 < reading.failures <= _STRAY_SHARE * sum(shape.rows for shape in shapes)
+    return few or _has_markers(shapes, reading, FEW_LABELS)
+
+
+def _has_markers(shapes: Sequence[Shape], reading: Reading, among: int) -> bool:
+    """Whether a few texts, such as "unknown" or "<0.5", stand among this many numbers."""
+    mark = reading.convention or "."
+    markers = sum(shape.distinct for shape in shapes if read_numbers([shape], mark).failures)
+    return 0 < markers <= _MARKERS and sum(shape.distinct for shape in shapes) - markers > among
+
+
+def _are_codes(shapes: Sequence[Shape], reading: Reading) -> bool:
     """Whether texts that could be numbers would lose something by it, as 007 would."""
-    if reading.type == "integer" and any(map(is_padded, shapes)):
+    if reading.type == "integer" and any(map(_is_padded, shapes)):
         return True
     if reading.cleaning.long and reading.type == "float":
         return True
     has_unit = any(re.search(rf"[^\W\d]|%|{_CURRENCY}", old) for old, _ in reading.cleaning.replace)
-    return has_unit and sum(shape.distinct for shape in shapes) <= AMOUNTS
+    return has_unit and sum(shape.distinct for shape in shapes) <= FEW_LABELS
 
 
-def is_padded(shape: Shape) -> bool:
+def _is_padded(shape: Shape) -> bool:
     return shape.leading_zero and bool(re.match(r"\D*99", shape.text))
 
 

@@ -1,6 +1,7 @@
 """CSV and TSV files. DuckDB reads them, but is told how: its own guesses drop rows in silence."""
 
 import csv
+import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -9,16 +10,20 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
 from sqlglot import exp
 
+from roughsql.data.expressions import column_value
 from roughsql.data.readers.job import Job
-from roughsql.data.readers.layout import Layout, Row, filled, find_layout
-from roughsql.data.readers.loading import Sheet, load, text_source
 from roughsql.data.readers.paths import Files
-from roughsql.data.readers.records import Dialect, find_dialect, line_ends, records
+from roughsql.data.readers.sheets.layout import Layout, Row, filled, find_layout
+from roughsql.data.readers.sheets.loading import Sheet, load
+from roughsql.data.readers.sheets.records import Dialect, find_dialect, line_ends, records
+from roughsql.data.readers.sheets.table import as_source, without_margins
 from roughsql.data.readers.unpacking import Unpacked, shared_recipe
 from roughsql.data.source import Source
 from roughsql.errors import EngineError, RoughsqlError
+from roughsql.model.feature import Column, Misreading
 from roughsql.model.origin import Scan
 from roughsql.notes import count_of
 from roughsql_sql import files as sql
@@ -60,8 +65,28 @@ def read(
     recipe, scan = shared_recipe(unpacked), None
     if recipe is not None and settings is not None:
         scan = Scan("csv", files.patterns, settings | recipe)
-    sheet = replace(sheet, unnamed=first.layout.unnamed)
-    return text_source(job, files, sheet, scan, commas=first.dialect.delimiter == ",")
+    sheet, scan = without_margins(job, replace(sheet, unnamed=first.layout.unnamed), scan)
+    source = as_source(job, files, sheet, scan, commas=first.dialect.delimiter == ",")
+    if dialect:  # a workbook, which DuckDB does not read
+        return source
+    columns = (_with_misreading(source, each, first.file.path) for each in source.columns)
+    return replace(source, columns=tuple(columns))
+
+
+def _with_misreading(source: Source, column: Column, path: Path) -> Column:
+    """Note if DuckDB by itself takes dates in another order, which a user's SQL must undo."""
+    cleaning = column.cleaning
+    if not (cleaning and cleaning.format and re.match(r"%[dmy]\W%[dm]\W", cleaning.format)):
+        return column
+    with suppress(EngineError):  # it may find no table there at all
+        [(theirs,)] = source.engine.run(sql.sniffed_format(str(path), column.type))
+        if theirs and theirs[:5] != cleaning.format[:5] and theirs[2] == cleaning.format[2]:
+            [span] = source.engine.run(
+                texts.span(source.relation.node, column_value(column, "duckdb"))
+            )
+            misread = Misreading(theirs[:8] + cleaning.format[8:], *map(str, span))
+            return structs.replace(column, cleaning=structs.replace(cleaning, misread=misread))
+    return column
 
 
 def _look_at(job: Job, file: Unpacked, known: Dialect | None) -> Text:

@@ -1,16 +1,22 @@
-"""The ways in which people write dates."""
+"""The ways in which people write dates and times."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 
-from roughsql.data.readers.shapes import Reading, Shape
+from roughsql.data.readers.values.shapes import Reading, Shape
 from roughsql.model.feature import Cleaning
+from roughsql_sql.dates import DAY_NUMBER, FIRST_YEAR
 
 _ISO = re.compile(
     r"9999-99-99(?P<time>[T ]99:99(?P<seconds>:99(\.9+)?)?"
     r"(?P<offset> UTC|(?P<gap> )?(Z|[+-]99(:?99)?))?)?"
 )
 _TIME = r"(?P<time>(?P<gap>,? )99?:99(?P<seconds>:99(?P<part>\.9+)?)?(?P<half> ?[AaPp][Mm])?)?"
+_CLOCK = re.compile(r"99?:99(:99(\.9+)?)?(?P<half> ?[AaPp][Mm])?")
+# What stands for a missing day among numbers such as 20240131.
+NO_DAY = ("0", "-1")
+_FAR_OFF = 2050
 _MONTH = r"(?P<month>[A-Za-z]{3,9})"
 _YEAR = r"(?P<year>99(99)?)"
 # Each with its format in each order that it may be in. S is the separator, Y the year, B the month.
@@ -36,13 +42,14 @@ _DAY = re.compile(
 )
 
 
-def ways_to_read(shapes: Sequence[Shape], asked: bool) -> list[Reading]:
-    """The readings that the shapes allow, yet to be tried. Only if `asked` is 20240131 a date."""
+def ways_to_read(shapes: Sequence[Shape]) -> list[Reading]:
+    """The readings that the shapes allow, yet to be tried."""
     iso = [match for shape in shapes if (match := _ISO.fullmatch(shape.text))]
     others = [shape for shape in shapes if not _ISO.fullmatch(shape.text)]
     formats = dict.fromkeys(way for shape in others[:8] for way in _formats(shape.text))
-    if asked and not iso and not formats:
-        formats = {(None, "%Y%m%d"): None}
+    if not iso and not formats:
+        nulls = NO_DAY if any(shape.low in NO_DAY for shape in shapes) else ()
+        return [Reading("date", Cleaning(nulls=nulls, format="%Y%m%d"))]
     timed = any(match["time"] for match in iso)
     ways = [
         Reading(
@@ -60,6 +67,56 @@ def ways_to_read(shapes: Sequence[Shape], asked: bool) -> list[Reading]:
     # A cast allows no space before an offset.
     gaps = sorted({(match["offset"][:2], match["offset"][1]) for match in iso if match["gap"]})
     return [Reading(type, Cleaning(replace=tuple(gaps), plain=plain and not gaps))]
+
+
+def usual_order(
+    shapes: Sequence[Shape], fitting: Sequence[str | None], shown: Sequence[str | None]
+) -> str | None:
+    """The order of dates that fit several, given those that other columns have `shown`."""
+    if len(shown) == 1:
+        return shown[0]
+    # Nobody writes the month first with points, and few write the year first in short.
+    if "." in shapes[0].text[:3]:
+        return "dmy"
+    usual = [order for order in fitting if order != "ymd" or "-" in shapes[0].text]
+    return usual[0] if len(usual) == 1 else None
+
+
+def first_year(years: Collection[int]) -> int:
+    """Where the century of short years starts: strptime's own, unless some would lie far off.
+
+    Those are in the past, unless nearer years lead up to them.
+
+    >>> [first_year(x) for x in ([2055, 1975, 2001], [2045, 2065], [1970, 2024], [2025, 2055])]
+    [1929, 1930, 1969, 1969]
+    """
+    ordered = sorted(years)
+    if not ordered or ordered[-1] < _FAR_OFF:
+        return FIRST_YEAR
+    if ordered[0] >= _FAR_OFF - 15:
+        return 1930
+    widest, before = max((later - year, year) for year, later in pairwise(ordered))
+    is_split = widest > ordered[0] + 100 - ordered[-1]
+    return before + (widest + 1) // 2 + 1 - 100 if is_split else FIRST_YEAR
+
+
+def read_clock(shapes: Sequence[Shape]) -> Reading:
+    """Read texts as times of day."""
+    matches = [(shape, _CLOCK.fullmatch(shape.text)) for shape in shapes]
+    bad = [x for x, match in matches if not match or int(x.high.partition(":")[0]) > 24]
+    halves = any(match and match["half"] for _, match in matches)
+    cleaning = Cleaning(format="%I:%M %p" if halves else None, plain=not halves)
+    return Reading("time", cleaning, sum(x.rows for x in bad), bad[0].high if bad else "")
+
+
+def is_day_number(text: str) -> bool:
+    """Whether a text is a day such as 20240131."""
+    return bool(re.fullmatch(DAY_NUMBER, text))
+
+
+def is_temporal(shape: str) -> bool:
+    """Whether a shape from `roughsql_sql.dates.shapes` is that of a date or a time."""
+    return shape == DAY_NUMBER or is_dated(shape) or bool(_CLOCK.fullmatch(shape))
 
 
 def is_dated(shape: str) -> bool:

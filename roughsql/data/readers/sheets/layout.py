@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import dropwhile, pairwise, zip_longest
 
 from roughsql.data.readers.job import Job
-from roughsql.data.readers.shapes import MISSING
+from roughsql.data.readers.values.shapes import MISSING
 from roughsql.errors import RoughsqlError
 from roughsql.notes import count_of
 

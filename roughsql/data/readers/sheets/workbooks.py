@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
-from roughsql.data.readers import delimited
 from roughsql.data.readers.job import Job
 from roughsql.data.readers.paths import Files
-from roughsql.data.readers.records import Dialect
+from roughsql.data.readers.sheets import delimited
+from roughsql.data.readers.sheets.records import Dialect
 from roughsql.data.readers.unpacking import Unpacked
 from roughsql.data.source import Source
 from roughsql.errors import RoughsqlError, suggest
@@ -38,7 +37,7 @@ def _as_csv(job: Job, file: Unpacked) -> Unpacked:
     job.check_width(sheet.width)
     path = job.scratch(".csv")
     with path.open("w", encoding="utf-8", newline="") as out:
-        csv.writer(out).writerows(map(_text, row) for row in _rows(sheet))
+        csv.writer(out).writerows(map(_as_typed, _rows(sheet)))
     return replace(file, path=path, format="csv", recipe=None)
 
 
@@ -100,10 +99,6 @@ def _cells(sheet: Any) -> int:
     return int(sheet.width * sheet.height)
 
 
-def _text(value: Any) -> Any:
-    """A cell as CSV has it. A workbook holds whole numbers as floats."""
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
-        return int(value)
-    if isinstance(value, datetime):
-        return value.isoformat(" ")
-    return value
+def _as_typed(row: Sequence[Any]) -> list[Any]:
+    """A workbook holds whole numbers as floats."""
+    return [int(x) if type(x) is float and x.is_integer() and abs(x) < 1e16 else x for x in row]

@@ -1,0 +1,1 @@
+"""What a column's texts mean: count their shapes, try each reading, then settle on one."""
