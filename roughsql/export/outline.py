@@ -1,6 +1,7 @@
 """How the exact miners came by their rules: a tree's outline, and the rounds of peeling."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from roughsql.export.blocks import Block, Cell, Line, Paragraph, Table
 from roughsql.export.words import path_words, percent, value_words
@@ -21,24 +22,24 @@ def tree_blocks(model: RuleSet, most: int) -> Iterator[Block]:
         f"and depth {depth}."
     )
     root = root_of(model)
-    if root.children:
-        levels = _levels_within(root, most)
-        rows = [row for row, _ in zip(_rows(root, "", levels), range(2 * most), strict=False)]
+    if root.rule is None:
+        rows = list(islice(_rows(root, "", _levels_within(root, most)), 2 * most))
         yield Table(["Tree", "Rows", "Confidence", "Rule"], rows, "<>>>", spaced=False)
 
 
 def _levels_within(root: Node, most: int) -> int:
-    levels, ends = 1, root.children
+    levels, ends = 0, [root]
     while len(ends) <= most and any(node.rule is None for node in ends):
-        ends = [child for node in ends for child in node.children or [node]]
+        below = (node.each_child() if node.rule is None else [node] for node in ends)
+        ends = list(islice(chain.from_iterable(below), most + 1))
         levels += len(ends) <= most
-    return levels
+    return max(levels, 1)
 
 
 def _rows(parent: Node, indent: str, levels: int) -> Iterator[list[Cell]]:
     model = parent.model
-    for node in parent.children:
-        is_last = node is parent.children[-1]
+    for node in parent.each_child():
+        is_last = node.leaves.stop == parent.leaves.stop
         lead = indent + ("└─ " if is_last else "├─ ")
         text = " and ".join(path_words(node.branch))
         rows = f"{sum(node.distribution.values()):,}"

@@ -1,6 +1,7 @@
 """Reading a saved model, and refusing one that cannot be trusted."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from roughsql.model.bulk import in_bulk
 from roughsql.model.condition import Condition, Interval
 from roughsql.model.edits import Checksum, Checksums, accept_edits
 from roughsql.model.feature import NUMBERS
-from roughsql.model.rules import Distribution, Rule, RuleSet, conditions_of
+from roughsql.model.rules import Rule, RuleSet, conditions_of
 from roughsql.model.values import text_of
 
 FORMAT = "roughsql model"
@@ -25,7 +26,10 @@ class _Header(msgspec.Struct):
     version: int = 0
 
 
-class _Texts(msgspec.Struct, gc=False):
+class _Saved(Rule, frozen=True, gc=False):
+    """A rule with its `where`, before its conditions are read."""
+
+    conditions: tuple[msgspec.Raw, ...]  # type: ignore[assignment]
     where: str = ""
 
 
@@ -47,7 +51,9 @@ def read_model(path: PathLike) -> RuleSet:
 
 
 def _decode(data: bytes, path: PathLike) -> RuleSet:
-    header = msgspec.json.decode(data, type=_Header)
+    parts = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+    others = msgspec.json.encode({**parts, "rules": []})
+    header = msgspec.json.decode(others, type=_Header)
     if header.format != FORMAT or header.version < 1:
         raise ValueError("it has no roughsql format and version")
     if header.version > VERSION:
@@ -55,58 +61,72 @@ def _decode(data: bytes, path: PathLike) -> RuleSet:
             f"{path} has format version {header.version}, and this roughsql reads up to "
             f"{VERSION}. Upgrade roughsql to open it."
         )
-    parts = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
-    rules, wheres = _rules(msgspec.json.decode(parts.get("rules", b"[]"), type=list[msgspec.Raw]))
-    model = msgspec.json.decode(msgspec.json.encode({**parts, "rules": []}), type=RuleSet)
+    model = msgspec.json.decode(others, type=RuleSet)
+    texts = msgspec.json.decode(parts.get("rules", b"[]"), type=list[msgspec.Raw])
+    wheres = Checksum()
+    model = replace(model, rules=tuple(_rules(model, texts, wheres)))
     saved = msgspec.json.decode(parts.get("checksums", b"null"), type=Checksums | None)
-    model = accept_edits(replace(model, rules=tuple(rules)), wheres, saved)
+    model = accept_edits(model, wheres, saved)
     _check(model)
     return model
 
 
-def _rules(texts: list[msgspec.Raw]) -> tuple[list[Rule], Checksum]:
-    """One at a time, so that all rules share their equal conditions and counts."""
-    read_rule, read_texts = msgspec.json.Decoder(Rule).decode, msgspec.json.Decoder(_Texts).decode
-    shared: dict[Condition, Condition] = {}
-    counts: dict[tuple[tuple[str, int], ...], Distribution] = {}
-    rules: list[Rule] = []
-    wheres = Checksum()
-    for text in texts:
+def _rules(model: RuleSet, texts: list[msgspec.Raw], wheres: Checksum) -> Iterator[Rule]:
+    """Equal conditions are read once and shared, and so are equal figures."""
+    read, encode = msgspec.json.Decoder(_Saved).decode, msgspec.json.Encoder().encode
+    condition = cache(msgspec.json.Decoder(Condition).decode)
+    figures: dict[bytes, Rule] = {}
+    for index, text in enumerate(texts):
         try:
-            rule = read_rule(text)
-            wheres.add(read_texts(text).where)
-            conditions = tuple(map(shared.setdefault, rule.conditions, rule.conditions))
+            saved = read(text)
+            conditions = tuple(map(condition, map(bytes, saved.conditions)))
+            hash(conditions)
         except msgspec.ValidationError as error:
-            raise ValueError(str(error).replace("`$", f"`$.rules[{len(rules)}]")) from error
+            raise ValueError(_located(error, text).replace("`$", f"`$.rules[{index}]")) from error
         except TypeError as error:
-            raise ValueError(f"in rule {len(rules) + 1}, a value is not a plain one") from error
-        distribution = counts.setdefault(tuple(rule.distribution.items()), rule.distribution)
-        rules.append(replace(rule, conditions=conditions, distribution=distribution))
-    return rules, wheres
+            raise ValueError(f"in rule {index + 1}, a value is not a plain one") from error
+        wheres.add(saved.where)
+        if (key := encode(replace(saved, conditions=(), where=""))) not in figures:
+            figures[key] = msgspec.json.decode(key, type=Rule)
+            _check_figures(model, figures[key], index + 1)
+        yield replace(figures[key], conditions=conditions)
+
+
+def _located(error: msgspec.ValidationError, text: msgspec.Raw) -> str:
+    """A condition that is read apart does not know its place in the rule."""
+    try:
+        msgspec.json.decode(text, type=Rule)
+    except msgspec.ValidationError as whole:
+        return str(whole)
+    return str(error)
+
+
+def _check_figures(model: RuleSet, rule: Rule, number: int) -> None:
+    counts = rule.distribution | rule.basis | (rule.leads or {})
+    is_rest = model.focus is not None and rule.decision == f"not {text_of(model.focus)}"
+    if not (
+        model.label_texts.issuperset(counts)
+        and (is_rest or text_of(rule.decision) in model.label_texts)
+    ):
+        raise ValueError(f"rule {number} names a class that is not among its labels")
+    if min(counts.values(), default=1) <= 0:
+        raise ValueError(f"rule {number} has a count that is not above 0")
 
 
 def _check(model: RuleSet) -> None:
     if not model.rules or model.rules[-1].conditions:
         raise ValueError("its last rule must have no condition")
-    keys = set(map(text_of, model.labels))
-    if model.rows <= 0 or not keys >= set(model.distribution):
+    if model.rows <= 0 or not model.label_texts >= set(model.distribution):
         raise ValueError("its distribution does not fit its labels")
     if any(each.column.sql for each in model.features):
         raise ValueError("a feature holds SQL")
     if model.focus is not None and model.focus not in model.labels:
         raise ValueError("its focus is not among its labels")
-    decisions = keys if model.focus is None else {*keys, f"not {text_of(model.focus)}"}
-    for number, rule in enumerate(model.rules, 1):
-        counts = rule.distribution | rule.basis | (rule.leads or {})
-        if text_of(rule.decision) not in decisions or not keys.issuperset(counts):
-            raise ValueError(f"rule {number} names a class that is not among its labels")
-        if min(counts.values(), default=1) <= 0:
-            raise ValueError(f"rule {number} has a count that is not above 0")
     for condition in conditions_of(model.rules):
         if fault := _fault(model, condition):
             number = [condition in rule.conditions for rule in model.rules].index(True) + 1
             raise ValueError(f"in rule {number}, {fault}")
-    if not model.edited and not model.outcomes:
+    if not model.edited and not any(rule.decided for rule in model.rules):
         raise ValueError("its rules decide no row")
     if model.tree and not 0 < model.tree.leaves <= len(model.rules):
         raise ValueError("its tree does not fit its rules")

@@ -161,6 +161,10 @@ class RuleSet(Frozen, frozen=True, dict=True):
         return sum(self.distribution.values())
 
     @cached_property
+    def label_texts(self) -> frozenset[str]:
+        return frozenset(map(text_of, self.labels))
+
+    @cached_property
     def feature(self) -> dict[str, Feature]:
         return {each.name: each for each in self.features}
 

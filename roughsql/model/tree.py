@@ -1,7 +1,7 @@
 """A tree's nodes. They follow from its leaves' rules, so a recount of those recounts the tree."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -34,18 +34,19 @@ class Node:
 
     @cached_property
     def children(self) -> list["Node"]:
-        if self.rule is not None:
-            return []
+        return list(self.each_child())
+
+    def each_child(self) -> Iterator["Node"]:
+        """One by one, as a node may have a million."""
         rules, start = self.model.rules, len(self.path)
-        children, first = [], self.leaves.start
+        first = self.leaves.start if self.rule is None else self.leaves.stop
         while first < self.leaves.stop:
             branch = first_branch(rules[first].conditions[start:])
             end = _end_of(rules, range(first, self.leaves.stop), start)
             path = self.path + branch
             strays = [rule for rule in self.strays if rule.conditions[: len(path)] == path]
-            children.append(Node(self.model, path, branch, range(first, end), strays))
+            yield Node(self.model, path, branch, range(first, end), strays)
             first = end
-        return children
 
     @cached_property
     def distribution(self) -> Distribution:
@@ -77,7 +78,14 @@ def root_of(model: RuleSet) -> Node:
 def _end_of(rules: Sequence[Rule], leaves: range, place: int) -> int:
     """The first of these leaves whose condition at this place is not that of the first."""
     own = rules[leaves.start].conditions[place]
-    return leaves.start + bisect_left(leaves, True, key=lambda i: rules[i].conditions[place] != own)
+
+    def differs(leaf: int) -> bool:
+        return rules[leaf].conditions[place] != own
+
+    reach = 1  # most branches have few leaves
+    while reach < len(leaves) and not differs(leaves[reach]):
+        reach *= 8
+    return leaves.start + bisect_left(leaves[:reach], True, lo=reach // 8 + 1, key=differs)
 
 
 def first_branch(path: Path) -> Path:
