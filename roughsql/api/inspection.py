@@ -6,7 +6,7 @@ from typing import Any
 
 from roughsql.data.expressions import column_value
 from roughsql.data.readers import open_source
-from roughsql.data.sample import draw_sample
+from roughsql.data.sample import Sample, describe_sample, draw_sample, objections
 from roughsql.data.source import Source
 from roughsql.data.table import DecisionTable, decision_table
 from roughsql.data.target import Decision, find_target
@@ -78,9 +78,10 @@ def inspect(source: Any, target: str | None = None, **options: Any) -> Inspectio
         given = given.changed(ColumnOptions, exclude=[*excluded, *opened.doubts])
         table = decision_table(opened, decision, given)
         sample = draw_sample(table, seed=0)
-        books, left_out = codebooks(sample)
+        left_out, leaks = (
+            _judged(sample) if target else (objections(sample, describe_sample(sample)), ())
+        )
         left_out |= table.candidates.left_out
-        leaks = find_leaks(sample, books, count_classes(sample, books)) if target else ()
         first_rows = _first_rows(opened)
     weight = given[RowOptions].weight
     taken = {opened.column(weight, "--weight").name: "weight"} if weight else {}
@@ -88,6 +89,12 @@ def inspect(source: Any, target: str | None = None, **options: Any) -> Inspectio
     columns = list(_described(table, taken, left_out, leaks))
     origin, rows = opened.origin, table.size + table.undecided
     return Inspection(origin.name, rows, columns, decisions, first_rows, leaks, opened.files)
+
+
+def _judged(sample: Sample) -> tuple[dict[str, str], Sequence[str]]:
+    """Why features are left out, and which give the target away."""
+    books, left_out = codebooks(sample)
+    return left_out, find_leaks(sample, books, count_classes(sample, books))
 
 
 def _described(
@@ -106,9 +113,8 @@ def _described(
         elif not own:
             role, reason = "left out", left_out.get(name, "it was not chosen")
         else:
-            role = (
-                "date" if column.type in TIMES else "numeric" if own[0].ordered else "categorical"
-            )
+            role = "numeric" if own[0].ordered else "categorical"
+            role = "date" if column.type in TIMES else "time" if column.type == "time" else role
         if name in leaks:
             reason = "likely leakage: it alone gives the target away"
         yield {
@@ -139,12 +145,15 @@ def _cleaning_words(column: Column) -> Iterator[str]:
         yield f"{markers} means missing"
     for old, new in cleaning.replace:
         yield f"{old!r} is read as {new!r}" if new else f"{old!r} is dropped"
-    if cleaning.format:
+    if cleaning.format and column.type in TIMES:
         yield f"dates are written as {cleaning.format}"
+    if "%y" in (cleaning.format or ""):
+        yield f"years run from {cleaning.first_year}"
 
 
 def _remark(column: dict[str, Any]) -> str:
-    tested = f"rules may test {', '.join(column['features'])}" if column["role"] == "date" else None
+    has_parts = column["role"] in ("date", "time")
+    tested = f"rules may test {', '.join(column['features'])}" if has_parts else None
     cleaning = None if column["role"] == "unclear" else column["cleaning"]
     return "; ".join(filter(None, [column["reason"], cleaning, tested]))
 

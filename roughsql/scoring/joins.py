@@ -74,7 +74,9 @@ def _code(coding: Coding, place: int, rows: Rows) -> tuple[exp.Join | None, exp.
             return None, book.code(rows.dialect, value)
         table, _ = book.codes(rows.engine, rows.source, value)
     elif len(coding.values) <= _LISTED_VALUES:
-        code = codes.value_code(rows.dialect, value, coding.values, type, nulls=True)
+        # DuckDB loads yes and no as booleans, which equal such texts only in a standard CASE.
+        dialect = rows.dialect if rows.engine else "standard"
+        code = codes.value_code(dialect, value, coding.values, type, nulls=True)
         return None, walks.or_else(code, other)
     else:
         places = range(len(coding.values))
