@@ -5,6 +5,7 @@ import json
 import random
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from itertools import pairwise, product
 from pathlib import Path
 
 import brute_rough as brute
@@ -83,6 +84,7 @@ def test_quantile_and_width():
     assert cuts_of([1, 1, 1, 1, 1, 1, 2, 9], method="quantile", bins=2) == [1.5]
     assert cuts_of([0.0, 0.1, 0.3, float("inf")], method="width", bins=3) == [0.1, 0.2]
     assert cuts_of([0, 1, 10], method="width") == [2.5, 5, 7.5]
+    assert cuts_of([None, None], type=pa.float64(), method="width") == []
     days = [date(2020, 1, 1) + timedelta(day) for day in range(0, 731, 10)]
     assert cuts_of(days, method="width", bins=2) == ["2020-12-31"]
 
@@ -186,3 +188,28 @@ def test_bins_never_show_in_cuts_or_histograms(database, monkeypatch, seed):
     binned = roughsql.discretize(source, "y", method=method, **db)
     assert binned.cuts == by_value.cuts and binned.histograms == by_value.histograms
     assert binned.cuts["smooth"] and "team_id" in binned.cuts and "row_id" not in binned.cuts
+
+
+@pytest.mark.parametrize("type", [pa.int8(), pa.float64(), pa.decimal128(21, 1)])
+def test_by_default_flags_that_matter_only_together_are_kept(database, scale, type):
+    flags = np.array(list(product([0, 1], [0, 1], [1, 2, 3])) * 5)
+    columns = {name: pa.array(each).cast(type) for name, each in zip("abc", flags.T, strict=True)}
+    table = pa.table({**columns, "wide": flags[:, 2] / 2, "y": flags[:, 0] ^ flags[:, 1]})
+    source, db = database.load(table)
+    found = roughsql.measure(source, "y", **db)
+    assert (found.dependency, found.core, found["cuts"]) == (1, ["a", "b"], {"wide": []})
+    model = roughsql.mine(source, "y", method="peel", **db)
+    assert model.evaluate(source, **db).accuracy == 1 and model.definition.size == 8
+    # By its name, the method is Fayyad and Irani's alone.
+    assert roughsql.measure(source, "y", discretize="mdl", **db).dependency == 0
+    assert not any(roughsql.discretize(source, "y", **db).cuts.values())
+
+
+@pytest.mark.parametrize("method", ["power", "discern"])
+def test_other_columns_make_up_for_cuts_that_would_single_out_a_day(method):
+    days = [date(2020, 1, 1) + timedelta(day) for day in range(70)]
+    wind = [(day * 37 % 70) / 2 for day in range(70)]
+    table = pa.table({"day": days, "wind": wind, "y": [30 <= day < 33 for day in range(70)]})
+    found = roughsql.measure(table, "y", discretize=method, columns="day,wind")
+    cuts = list(map(date.fromisoformat, found["cuts"]["day"]))
+    assert found.dependency == 1 and all((b - a).days >= 14 for a, b in pairwise(cuts))

@@ -52,7 +52,7 @@ def discretize(
     note_left_out(subject.left_out)
     result = Cuts(
         subject,
-        given[RoughOptions].discretize,
+        given[RoughOptions].discretize or "mdl",
         table.source.files,
         [book.feature for book in cut],
         histograms_of(cut, cuts),

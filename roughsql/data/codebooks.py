@@ -106,6 +106,8 @@ class Intervals:
 
 
 Codebook = Categories | Intervals
+# Each feature's codebook, or why it is left out.
+Found = dict[Feature, Codebook | str]
 
 
 def histograms_of(books: Sequence[Codebook], wanted: Container[str]) -> dict[str, Histogram]:
@@ -119,13 +121,13 @@ def why_left_out(table: DecisionTable, feature: Feature, profile: Profile) -> st
     return objection(feature, profile, table.extent)
 
 
-def categories(table: DecisionTable, features: Sequence[Feature]) -> list[Categories | str]:
-    """For each feature, a code for each of its values, or else why it is left out."""
-    found: dict[int, Categories | str] = {}
+def categories(table: DecisionTable, features: Sequence[Feature]) -> Found:
+    """A code for each value of each feature."""
+    found: Found = {}
     for indexes in by_family(features):
         family = [features[index] for index in indexes]
-        found.update(zip(indexes, _family(table, family), strict=True))
-    return [found[index] for index in range(len(features))]
+        found.update(zip(family, _family(table, family), strict=True))
+    return found
 
 
 def _family(table: DecisionTable, features: Sequence[Feature]) -> list[Categories | str]:

@@ -51,11 +51,13 @@ class Spread:
         self.starts, self._order = np.flatnonzero(is_first[:-1]), order
         self.values, self._highs = lows[self.starts], reached[is_first[1:]]
         self.is_coarse = np.asarray(self._highs > self.values, bool)
+        self.total = int(self.rows.sum())
         self._doubted = np.zeros(len(self.values), bool)
 
     def doubt(self, runs: ArrayLike) -> None:
         """Note that the answer might differ if these runs were counted by value."""
-        self._doubted[np.clip(runs, 0, len(self.values) - 1)] = True
+        if len(self.values):
+            self._doubted[np.clip(runs, 0, len(self.values) - 1)] = True
 
     def doubted_entries(self) -> NDArray[np.intp]:
         """Those to count again, by their places as they were given."""
@@ -68,11 +70,11 @@ class Spread:
 
     def profile(self, table_rows: int) -> Profile:
         """If some run is coarse, it counts each of that run's rows as a distinct value."""
-        present, distinct = int(self.rows.sum()), len(self.values)
+        distinct = len(self.values)
         if self.is_coarse.any():
             distinct += int((np.add.reduceat(self.rows, self.starts) - 1) @ self.is_coarse)
         ends = [*self.values[:1].tolist(), *self._highs[-1:].tolist()]
-        return Profile(present, table_rows - present, distinct, *ends)
+        return Profile(self.total, table_rows - self.total, distinct, *ends)
 
 
 def from_spreads(

@@ -17,11 +17,12 @@ REGIONS = ("positive", "boundary", "lower", "upper", "negative")
 class CutOptions:
     """Cuts"""
 
-    discretize: str = option(
-        "mdl",
+    discretize: str | None = option(
+        None,
         str,
         "NAME",
-        f"How numbers are cut: {', '.join(DISCRETIZERS)}. Default: mdl.",
+        f"How numbers are cut: {', '.join(DISCRETIZERS)}. "
+        "Default: mdl, but an uncut column of a few whole numbers keeps its values.",
         DISCRETIZERS,
     )
     bins: int | None = option(
@@ -31,7 +32,7 @@ class CutOptions:
     def __post_init__(self) -> None:
         if self.bins is not None and self.discretize not in ("quantile", "width"):
             raise RoughsqlError(
-                f"--bins is for quantile and width cuts, not for {self.discretize}. "
+                f"--bins is for quantile and width cuts, not for {self.discretize or 'mdl'}. "
                 "Drop it, or choose one of those."
             )
         if (self.bins or 0) > _MAX_BINS:

@@ -46,9 +46,8 @@ def quantile_places(spread: Spread, bins: int) -> list[int]:
     if len(spread.values) < 2:
         return []
     below = np.cumsum(spread.rows)[spread.starts[1:] - 1]
-    total = int(spread.rows.sum())
-    bins = min(bins, total)
-    wanted = np.arange(1, bins) * float(total) / bins
+    bins = min(bins, spread.total)
+    wanted = np.arange(1, bins) * float(spread.total) / bins
     after = np.minimum(np.searchsorted(below, wanted), len(below) - 1)
     before = np.maximum(after - 1, 0)
     nearest = np.where(wanted - below[before] <= below[after] - wanted, before, after)
