@@ -33,7 +33,6 @@ def joins(monkeypatch):
     monkeypatch.setattr("roughsql.scoring.joins._LISTED_VALUES", 2)
     monkeypatch.setattr("roughsql.data.codebooks._LISTED_CUTS", 2)
     monkeypatch.setattr("roughsql.export.facts._LAID_OUT", 0)
-    monkeypatch.setattr("roughsql.export.segments.BATCH", 2)
     monkeypatch.setattr("roughsql.model.bulk.BATCH", 3)
     monkeypatch.setattr("roughsql.export.facts.BATCH", 3)
     monkeypatch.setattr("roughsql.model.condition._FEW_TUPLES", 0)

@@ -91,6 +91,8 @@ class Model(Result):
         self.warn_if_edited()
         if format == "case":
             return iter([case_sql(self.definition, given[ExportOptions]), "\n"])
+        if format == "csv":
+            return self.rules.csv_pieces()
         if format == "dot":
             return as_dot(self.definition)
         if format == "json":

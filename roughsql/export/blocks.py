@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from roughsql.export.words import printable
+from roughsql.model.bulk import Pieces
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,15 @@ def as_csv(records: Iterable[dict[str, Any]]) -> Iterator[str]:
     for index, record in enumerate(records):
         if index == 0:
             writer.writerow(map(_inert, record))
-        writer.writerow(map(_inert, record.values()))
-        yield buffer.getvalue()
+        # NUL holds the place of a text in pieces: `_inert` leaves none elsewhere.
+        long = [each for each in record.values() if isinstance(each, Pieces)]
+        writer.writerow("\0" if each in long else _inert(each) for each in record.values())
+        first, *others = buffer.getvalue().split("\0")
+        yield first
+        for text, after in zip(long, others, strict=True):
+            yield '"'
+            yield from (printable(piece).replace('"', '""') for piece in text)
+            yield '"' + after
         buffer.seek(0)
         buffer.truncate()
 

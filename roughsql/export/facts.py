@@ -1,18 +1,19 @@
 """Each rule with all that is said about it, and the model's JSON."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, overload
 
 import msgspec
 from msgspec.structs import replace
 
+from roughsql.export.blocks import as_csv
 from roughsql.export.frames import Tabular
 from roughsql.export.result import as_json
 from roughsql.export.segments import RuleSql
 from roughsql.export.summary import base_rate
 from roughsql.export.words import rule_words
-from roughsql.model.bulk import BATCH, Text, batches, in_bulk, json_pieces, pieces_of
+from roughsql.model.bulk import BATCH, Pieces, Text, batches, in_bulk, json_pieces
 from roughsql.model.condition import Condition
 from roughsql.model.document import FORMAT, VERSION
 from roughsql.model.edits import Checksum, Checksums
@@ -61,11 +62,11 @@ class RuleFacts:
 
     @property
     def where(self) -> str:
-        return "".join(pieces_of(self.sql.where(self.rule)))
+        return str(self.sql.where(self.rule))
 
     @property
     def segment(self) -> str:
-        return "".join(pieces_of(self.sql.segment(self.index, self.rule)))
+        return str(self.sql.segment(self.index, self.rule))
 
     @property
     def covered(self) -> int:
@@ -94,7 +95,7 @@ class RuleFacts:
 
     @property
     def text(self) -> str:
-        return rule_words(self.model, self.rule)
+        return str(rule_words(self.model, self.rule))
 
     def to_dict(self) -> dict[str, Any]:
         pieces = _rule_json(self.rule, self.where, self.segment, self.figures())
@@ -115,16 +116,16 @@ class RuleFacts:
         names = ("decision", "covered", "correct", "confidence", "support", "lift")
         return {name: getattr(self, name) for name in names}
 
-    def record(self) -> dict[str, Any]:
+    def record(self, whole: Callable[[Text], Text] = str) -> dict[str, Any]:
         held = self.holdout
         return {
             "rule": self.number,
-            "text": self.text,
+            "text": whole(rule_words(self.model, self.rule)),
             **self._shares(),
             "holdout_covered": held and held.covered,
             "holdout_correct": held and held.correct,
-            "where": self.where,
-            "segment": self.segment,
+            "where": whole(self.sql.where(self.rule)),
+            "segment": whole(self.sql.segment(self.index, self.rule)),
         }
 
     def __getitem__(self, key: str) -> Any:
@@ -159,6 +160,9 @@ class Rules(Sequence[RuleFacts], Tabular):
 
     def records(self) -> Iterator[dict[str, Any]]:
         return (rule.record() for rule in self)
+
+    def csv_pieces(self) -> Iterator[str]:
+        return as_csv(rule.record(lambda text: text) for rule in self)
 
     def __repr__(self) -> str:
         more = [f"... and {len(self) - 30:,} more"] if len(self) > 30 else []
@@ -215,7 +219,11 @@ def _rules_json(
             if key not in known:
                 known[key] = RuleFacts(model, sql, index, rule).figures()
             where = sql.where(rule)
-            where = where_sum.add(where) if isinstance(where, str) else map(where_sum.add, where)
+            where = (
+                where_sum.add(where)
+                if isinstance(where, str)
+                else Pieces(map, where_sum.add, where)
+            )
             yield b",\n" * (index > 0)
             yield from _rule_json(rule, where, sql.segment(index, rule), known[key])
 

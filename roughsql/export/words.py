@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from roughsql.model.bulk import Text, joined, mapped
 from roughsql.model.condition import Cell, Condition, Interval
 from roughsql.model.rules import Rule, RuleSet
 from roughsql.model.tree import Path, first_branch
@@ -43,12 +44,17 @@ def cell_words(cell: Cell) -> str:
 
 def condition_words(condition: Condition, most: int | None = None) -> str:
     """`most` shortens a joint test to about that many values."""
+    return str(_condition_text(condition, most))
+
+
+def _condition_text(condition: Condition, most: int | None = None) -> Text:
     name = printable(condition.feature)
     if condition.joint:
-        first = condition.values[: most and max(1, most // len(condition.features))]
-        tuples = [f"({', '.join(map(cell_words, cells))})" for cells in first]
-        more = len(condition.values) - len(tuples)
-        return f"{name} {condition.op} {', '.join(tuples)}{f' and {more:,} more' * (more > 0)}"
+        every = condition.values
+        first = every[: max(1, most // len(condition.features))] if most else every
+        tuples = mapped(lambda cells: f"({', '.join(map(cell_words, cells))})", first)
+        more = f" and {len(every) - len(first):,} more" * (len(every) > len(first))
+        return joined("", [f"{name} {condition.op} ", joined(", ", tuples), more])
     if condition.op == "is true":
         return name
     if not condition.values:
@@ -95,11 +101,14 @@ def keyword(model: RuleSet, index: int) -> str:
     return "ELSE IF" if follows else "IF"
 
 
-def rule_words(model: RuleSet, rule: Rule) -> str:
+def rule_words(model: RuleSet, rule: Rule) -> Text:
     outcome = outcome_words(model, rule)
     if not rule.conditions:
         return f"ELSE {outcome}"
-    return f"IF {' AND '.join(premise_words(rule))} THEN {outcome}"
+    return joined(
+        "",
+        ["IF ", joined(" AND ", list(map(_condition_text, rule.conditions))), f" THEN {outcome}"],
+    )
 
 
 def percent(share: float | None, digits: int = 1) -> str:

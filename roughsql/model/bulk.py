@@ -11,8 +11,6 @@ T = TypeVar("T")
 
 # Part of the model's format: its checksum is of the rules in lists of this many.
 BATCH = 10_000
-# A text too long to hold comes in pieces.
-Text = str | Iterable[str]
 
 
 @contextmanager
@@ -77,12 +75,50 @@ def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
     return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 
 
-def pieces_of(text: Text) -> Iterable[str]:
-    return (text,) if isinstance(text, str) else text
+class Pieces:
+    """A text too long to hold. It is written anew each time that it is read."""
+
+    def __init__(self, write: Callable[..., Iterator[str]], *arguments: Any) -> None:
+        self._write, self._arguments = write, arguments
+
+    def __iter__(self) -> Iterator[str]:
+        return self._write(*self._arguments)
+
+    def __str__(self) -> str:
+        return "".join(self)
+
+
+Text = str | Pieces
+
+
+def joined(separator: str, texts: Sequence[Any]) -> Text:
+    """In pieces, if any of the texts is, or if they are `Lazy`."""
+    if type(texts) is not Lazy:
+        try:
+            return separator.join(texts)
+        except TypeError:
+            pass
+    return Pieces(_interleaved, separator, texts)
+
+
+def _interleaved(separator: str, texts: Sequence[Text]) -> Iterator[str]:
+    for number, batch in enumerate(batches(texts)):
+        if all(isinstance(text, str) for text in batch):
+            batch = [separator.join(map(str, batch))]
+        for place, text in enumerate(batch):
+            yield separator * (number + place > 0)
+            yield from [text] if isinstance(text, str) else text
+
+
+def mapped(function: Callable[[Any], T], items: Sequence[Any]) -> Sequence[T]:
+    """Lazily, if the items are `Lazy` or many."""
+    if not isinstance(items, Lazy) and len(items) <= BATCH:
+        return list(map(function, items))
+    return Lazy(len(items), lambda at: map(function, items[at.start : at.stop : at.step]))
 
 
 def json_pieces(value: Any) -> Iterator[bytes]:
-    """A value's JSON. It may hold `Lazy` sequences and `Text` in pieces, and neither is joined."""
+    """A value's JSON. It may hold `Lazy` sequences and `Pieces`, and neither is joined."""
     long: list[Any] = []
 
     def set_aside(part: Any) -> msgspec.Raw:

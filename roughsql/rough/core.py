@@ -31,16 +31,35 @@ def core(table: Universe | Census, beta: Fraction) -> list[int]:
 
 def cores(table: Universe | Census, beta: Fraction, by: int | None = None) -> dict[int, list[int]]:
     """The core of each group of rows that agree on the attribute `by`, unless it is empty."""
-    found = defaultdict(list)
-    for removal in removals(table, beta, by):
+    table = table.handy()
+    is_whole = by is None or table.sizes[by] == 1
+    proven = _witnessed(table, beta) if isinstance(table, Universe) and is_whole else []
+    found = defaultdict(list, {0: proven} if proven else {})
+    others = [each for each in _varying(table, by) if each not in proven]
+    for removal in _narrow(table, others, beta, by) if others else ():
         found[removal.group].append(removal.attribute)
-    return dict(found)
+    return {group: sorted(core) for group, core in found.items()}
+
+
+def _witnessed(table: Universe, beta: Fraction) -> list[int]:
+    """Some of the core. Rows drawn by half the attributes hold whole classes without any other."""
+    varying = _varying(table, None)
+    halves = varying[::2], varying[1::2]
+    return [
+        removal.attribute
+        for drawn_by, tried in (halves, halves[::-1])
+        if tried and (census := table.slice(drawn_by)) is not None
+        for removal in _narrow(census, tried, beta, None)
+    ]
 
 
 def removals(table: Universe | Census, beta: Fraction, by: int | None = None) -> list[Removal]:
     """Each removal of one attribute that changes a positive region, in the attributes' order."""
-    varying = [each for each in table.attributes if each != by and table.sizes[each] != 1]
-    return sorted(_narrow(table.handy(), varying, beta, by))
+    return sorted(_narrow(table.handy(), _varying(table, by), beta, by))
+
+
+def _varying(table: Universe | Census, by: int | None) -> list[int]:
+    return [each for each in table.attributes if each != by and table.sizes[each] != 1]
 
 
 def _narrow(

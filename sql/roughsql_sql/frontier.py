@@ -155,33 +155,15 @@ def _joined(query: exp.Select, table: exp.Expr, keys: Sequence[str]) -> exp.Sele
 
 
 def near_rivals(
-    dialect: str,
-    rows: exp.Expr,
-    blocks: Sequence[Sequence[int]],
-    decisions: int,
-    weighted: bool,
+    dialect: str, rows: exp.Expr, blocks: Sequence[Sequence[int]], rarer: int | None, weighted: bool
 ) -> exp.Query:
     """The rows that agree, under some block's masks, with a row of another decision."""
     columns = [ref("g"), *(ref(f"x{i}") for i in range(len(blocks[0])))]
     whole: exp.Query | None = None
     for masks in blocks:
         key = [ref("g"), *(masked(ref(f"x{i}"), number(mask)) for i, mask in enumerate(masks))]
-        if dialect == "duckdb" and decisions == 2:  # joins are three times as quick as grouping
-            no, yes = (select([exp.Star()], rows, ref("y").eq(each)) for each in (0, 1))
-            mixed = _sharing(rows, _sharing(no, yes, key), key)
-        else:
-            mixed = in_mixed_classes(dialect, rows, key, [*columns, ref("y"), ref("w")])
+        mixed = in_mixed_classes(dialect, rows, key, [*columns, ref("y"), ref("w")], rarer)
         part = projected(mixed, columns, weighted)
         whole = part if whole is None else exp.Union(this=whole, expression=part, distinct=True)
     assert whole is not None
     return whole
-
-
-def _sharing(rows: exp.Expr, others: exp.Expr, key: Sequence[exp.Expr]) -> exp.Select:
-    """The rows whose key is that of one of the others."""
-    parts = [named(part, f"k{place}") for place, part in enumerate(key)]
-    same = [exp.EQ(this=part.this, expression=ref(part.alias, "others")) for part in parts]
-    query = everything(rows)
-    keys = relation(select(parts, others), "others")
-    query.set("joins", [exp.Join(this=keys, kind="SEMI", on=all_of(same))])
-    return query

@@ -66,9 +66,9 @@ class Layout:
     fields: Mapping[int, Field]
 
     @classmethod
-    def of(cls, sizes: Mapping[int, int | None]) -> "Layout":
+    def of(cls, sizes: Mapping[int, int]) -> "Layout":
         """Attributes with one code have no field."""
-        varied = {each: size for each, size in sizes.items() if size and size > 1}
+        varied = {each: size for each, size in sizes.items() if size > 1}
         fields = sql.lay_out(varied.values())
         top = {word: shift + bits for word, shift, bits in fields}
         flipped = (Field(word, top[word] - shift - bits, bits) for word, shift, bits in fields)
@@ -188,7 +188,7 @@ class Frontier:
         )
         counts = {each: self._size(each) for each in attributes} | {group: len(self.nodes)}
         table = replace(few.universe, rows=rows, sizes=counts, height=few.height)
-        return {each: sorted(core) for each, core in cores(table, beta, by=group).items()}
+        return cores(table, beta, by=group)
 
     def forget_rivals(self) -> None:
         if self.rivals:
@@ -251,11 +251,11 @@ class Frontier:
         Only they can put an attribute in the core of their group, or of any part of it.
         """
         found, mask, attributes = self, self.layout.mask, list(self.layout.fields)
-        dialect, decisions = self.universe.engine.dialect, self.universe.decisions
+        dialect, rarer = self.universe.engine.dialect, self.universe.rarer
         for count in _BLOCKS:
             blocks = [mask(attributes[start::count]) for start in range(count)]
             masks = [(mask(attributes) - block).tolist() for block in blocks if block.any()]
-            query = sql.near_rivals(dialect, found.rows, masks, decisions, found.universe.weighted)
+            query = sql.near_rivals(dialect, found.rows, masks, rarer, found.universe.weighted)
             fewer = self._holding(query)
             if found is not self:
                 found.close()
@@ -265,7 +265,7 @@ class Frontier:
         return found
 
     def _size(self, attribute: int) -> int:
-        return self.universe.sizes[attribute] or 0
+        return self.universe.sizes[attribute]
 
     def _lane_bits(self, attributes: Sequence[int]) -> int:
         """Enough for any count. A power of two is quicker, unless a word then overflows."""
