@@ -50,7 +50,7 @@ class Blocks:
         for pair, (place, code) in enumerate(self._meaning):
             self._numbers[place][code] = pair
             if pair >= self._usable:
-                self._wildcard[self.rivals(pair)] = pair
+                self._wildcard[self._usable_beside(pair)] = pair
         self._columns = list(map(np.take, self._numbers, census.codes.values()))
         self._held = np.array(self._columns, np.int32).reshape(-1, self.height).T.copy()
         self.block = lru_cache(_BLOCKS_KEPT)(self._block)
@@ -67,10 +67,13 @@ class Blocks:
             rows = rows + counts.take(self._wildcard)
         return pair if self._usable and rows[pair := int(rows.argmax())] > 0 else None
 
-    def rivals(self, pair: int) -> NDArray[np.int32]:
-        """The usable pairs of this one's attribute."""
-        pairs = self._numbers[self._meaning[pair][0]]
-        return pairs[pairs < self._usable] if self._is_incomplete else pairs
+    def counts(self, entries: Numbers, pairs: Sequence[int]) -> Counts:
+        """By pair, the rows of some entries that lie in these pairs' blocks, which are barred."""
+        counts = np.zeros(self.pairs, np.int64)
+        self.add(counts, entries)
+        for pair in pairs:  # with wildcards, an attribute's other pairs hold rows too
+            counts[self._usable_beside(pair) if self._is_incomplete else pair] = _BARRED
+        return counts
 
     def within(self, entries: Numbers, pair: int) -> Numbers:
         return entries[self._holds(self._columns[self._meaning[pair][0]].take(entries), pair)]
@@ -100,6 +103,10 @@ class Blocks:
         if self._null_matches:
             return tuple(replace(each, or_null=True) for each in path if each.values)
         return path
+
+    def _usable_beside(self, pair: int) -> NDArray[np.int32]:
+        pairs = self._numbers[self._meaning[pair][0]]
+        return pairs[pairs < self._usable]
 
     def _intersection(self, pairs: Iterable[int]) -> int:
         return reduce(and_, map(self.block, pairs), (1 << self.height) - 1)
@@ -168,11 +175,8 @@ class Uncovered:
 
     def _counted(self, *pairs: int) -> _Part:
         if pairs:
-            outer = self._part(*pairs[:-1])
-            entries = self._blocks.within(outer.entries, pairs[-1])
-            entries, counts = entries[self._is_left.take(entries)], (outer.counts < 0) * _BARRED
-            counts[self._blocks.rivals(pairs[-1])] = _BARRED
+            entries = self._blocks.within(self._part(*pairs[:-1]).entries, pairs[-1])
+            entries = entries[self._is_left.take(entries)]
         else:
-            entries, counts = np.flatnonzero(self._is_left), np.zeros(self._blocks.pairs, np.int64)
-        self._blocks.add(counts, entries)
-        return _Part(entries, counts, self._covered)
+            entries = np.flatnonzero(self._is_left)
+        return _Part(entries, self._blocks.counts(entries, pairs), self._covered)
