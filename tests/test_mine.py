@@ -84,6 +84,16 @@ def test_limits_hold(seed, limits):
         assert rule.covered >= limits.get("min_support", 1)
 
 
+def test_a_long_list_places_its_many_thresholds_on_raw_values():
+    random = np.random.default_rng(0)
+    shop, amount = random.integers(70, size=14_000), random.integers(1000, size=14_000)
+    y = np.char.add(shop.astype(str), np.where(amount < 405, "low", "high"))
+    table = pa.table({"shop": np.char.add("s", shop.astype(str)), "amount": amount, "y": y})
+    rules = roughsql.mine(table, target="y", max_rules=200, holdout=0).rules
+    assert len(rules) == 140
+    assert sum(rule.correct for rule in rules) == 14_000
+
+
 @pytest.mark.parametrize(("classes", "otherwise"), [(2, "c0"), (4, "not c1")])
 def test_for_gives_only_that_outcomes_segments(classes, otherwise):
     table = messy_table(3, 3000, classes)

@@ -7,21 +7,23 @@ import numpy as np
 import pytest
 
 from roughsql.measures import probabilities
+from roughsql.miners.rulelist.coding import bin_edges, coded_categories
 from roughsql.miners.search import (
     Attribute,
     Classes,
     Limits,
     Test,
-    bin_edges,
-    coded_categories,
     search,
 )
-from roughsql.miners.search.forest import Forest
-from roughsql.miners.search.prices import roughness
-from roughsql.miners.search.rows import unpack
-from roughsql.miners.search.rules import conditions, conjoin
-from roughsql.miners.search.score import Score
-from roughsql.miners.search.space import Space
+from roughsql.miners.search.loss.prices import roughness
+from roughsql.miners.search.loss.rows import unpack
+from roughsql.miners.search.loss.score import Score
+from roughsql.miners.search.loss.space import Space
+from roughsql.miners.search.moves.long import Tail
+from roughsql.miners.search.problem import conditions, conjoin, without
+from roughsql.miners.search.small.forest import Forest
+
+Test.__test__ = False  # keeps pytest from collecting it
 
 
 def coded(columns, decision, scale=None):
@@ -283,6 +285,49 @@ def test_costs_move_a_threshold_towards_the_cheaper_error():
     costs = [np.array([[0.0, 1], [4, 0]]), np.array([[0.0, 4], [1, 0]])]
     [[low]], [[high]] = (search(classes, Limits(max_rules=2, cost=cost)) for cost in costs)
     assert low.codes < high.codes
+
+
+def test_columns_that_matter_only_together_are_found_among_hundreds():
+    random = np.random.default_rng(0)
+    x = list(random.integers(2, size=(600, 1500)))
+    assert used(search(coded(x, noisy(random, x[311] ^ x[577])), Limits())) == {311, 577}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tail_scores_a_rule_before_it_as_the_whole_list_scores(seed):
+    classes, random = messy_classes(seed), np.random.default_rng(seed)
+    space = Space(classes)
+    score = Score(space, classes.scale, Limits(), np.array([3.0, 4.0, 2.0]), 0.0)
+    drawn = [conjoin((), map(space.test, random.integers(space.tests, size=2))) for _ in range(16)]
+    rules, candidates = score.lawful(tuple(drawn[:5])), drawn[5:]
+    tail = Tail(score, 8)
+    for at, (rule, _) in zip(range(len(rules), -1, -1), tail.backwards(rules), strict=True):
+        if not rule:
+            continue
+        before = score.log_loss(first_match_counts(classes, without(rules, at))).sum()
+        for candidate, saving in zip(candidates, tail.savings(candidates), strict=True):
+            counts = first_match_counts(classes, (*rules[:at], candidate, *rules[at + 1 :]))
+            saved = before - score.log_loss(counts).sum() - score.price(candidate)
+            assert saving == pytest.approx(saved if counts[at].any() else -np.inf, abs=1e-4)
+        tail.prepend(rule)
+
+
+@pytest.mark.parametrize("most", [30, 50, 200])
+def test_a_list_has_a_rule_for_each_of_many_decisions_if_it_may(most):
+    x = random_columns(np.random.default_rng(0), 8000)
+    classes = coded(x, x[0] * 35 + x[2] * 7 + x[4])
+    rules = search(classes, Limits(max_rules=most))
+    assert used(rules) == {0, 2, 4} and len(rules) + 1 == min(most, 105)
+    assert accuracy(classes, rules) >= min(most / 105, 1)
+
+
+def test_a_long_list_keeps_its_limits():
+    random = np.random.default_rng(0)
+    x = list(random.integers(6, size=(3, 20_000)))
+    classes = coded(x, random.integers(8, size=(6, 6, 6))[tuple(x)])
+    rules = search(classes, Limits(max_rules=70, max_conditions=3, min_support=60))
+    assert 30 < len(rules) < 70 and max(conditions([rule]) for rule in rules) <= 3
+    assert first_match_counts(classes, rules)[:-1].sum(axis=1).min() >= 60
 
 
 def test_the_same_classes_give_the_same_list():

@@ -134,7 +134,9 @@ def _runs(sample: Sample, indexes: list[int]) -> Iterator[Histogram]:
     runs = defaultdict(list)
     for place, *run in engine.run(histograms.value_runs(engine.dialect, rows, values, each)):
         runs[place].append(run)
-    [present] = engine.run(histograms.present_counts(sample.rows, values))
+    present = [sum(count for *_, count, _ in runs[place]) for place in range(len(values))]
+    if rows is not sample.rows:
+        present = [*engine.run(histograms.present_counts(sample.rows, values))[0]]
     for place, held in enumerate(present):
         if not runs[place]:
             yield Histogram(Profile(held, size - held, min(held, 1)))

@@ -15,11 +15,10 @@ from roughsql.export.words import (
     times,
     value_words,
 )
-from roughsql.miners.search import Limits
-from roughsql.miners.search.flawless import TINY_ROWS
 from roughsql.model.rules import Counts, Rule, RuleSet
 from roughsql.model.values import Value, text_of
 from roughsql.notes import count_of
+from roughsql.options.mining import SHORT_RULES, TINY_ROWS
 from roughsql.scoring.certainty import certainty_and_consistency
 from roughsql.scoring.quality import wilson_interval
 
@@ -110,9 +109,9 @@ def _size_notes(model: RuleSet) -> Iterator[Paragraph]:
         return
     if len(model.rules) > 1 and model.rows <= TINY_ROWS:
         yield Paragraph("On so few rows, chance alone can fit rules this well.", "faint")
-    if len(model.rules) == Limits.max_rules and "max_rules" not in model.options:
+    if len(model.rules) == SHORT_RULES and "max_rules" not in model.options:
         yield Paragraph(
-            f"The list stops at {Limits.max_rules} rules. A higher --max-rules may do better.",
+            f"The list stops at {SHORT_RULES} rules. A higher --max-rules may do better.",
             "faint",
         )
 

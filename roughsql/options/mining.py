@@ -5,6 +5,8 @@ from roughsql.errors import RoughsqlError
 from roughsql.options import Names, option
 
 METHODS = ("list", "peel", "tree", "multivariate", "id3", "reduct", "lem2")
+SHORT_RULES = 30  # the most that a list has, unless --max-rules says more
+TINY_ROWS = 20  # so few prove next to nothing, so a list only describes them
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Checking on all rows whether another condition would make a rule decide the very same rows."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -29,12 +30,16 @@ class _Span:
 
 def with_alike(model: RuleSet, table: DecisionTable, proposed: Sequence[Alike]) -> RuleSet:
     """The model, with each proposal that holds over the whole table. One scan checks them all."""
+    if not proposed:
+        return model
+    by_shape = defaultdict(list)
+    for each in proposed:
+        by_shape[_shape(each.instead_of)].append(each)
     proposals = (
         (index, Alike(each.condition, own))
         for index, rule in enumerate(model.rules)
         for own in rule.conditions
-        for each in proposed
-        if _shape(each.instead_of) == _shape(own)
+        for each in by_shape[_shape(own)]
     )
     checks = list({(i, a.instead_of, _shape(a.condition)): (i, a) for i, a in proposals}.values())
     if not (checks := checks[:_MOST_CHECKS]):

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from roughsql.data.splits import training_part
 from roughsql.data.table import DecisionTable
 from roughsql.miners import miner_for
+from roughsql.miners.base import Found
 from roughsql.miners.policy import Policy
 from roughsql.model.feature import Feature, Seen
 from roughsql.model.rules import HeldRules, Holdout, Rule, RuleSet, used_features
@@ -21,8 +22,14 @@ from roughsql.scoring.recount import Tally, tally, with_counts
 
 def fit(table: DecisionTable, policy: Policy, options: Options, held: str | None = None) -> RuleSet:
     """Mine the training rows, then count on all rows. `held` says which rows are held out."""
+    found = miner_for(options[MiningOptions].method)(training_part(table), policy, options)
+    return with_alike(counted_model(found, table, policy, options, held), table, found.lookalikes)
+
+
+def counted_model(
+    found: Found, table: DecisionTable, policy: Policy, options: Options, held: str | None = None
+) -> RuleSet:
     mining = options[MiningOptions]
-    found = miner_for(mining.method)(training_part(table), policy, options)
     model = replace(
         as_model(mining.method, table, found.rules, policy, found.features),
         holdout=None if held is None else Holdout(held),
@@ -32,8 +39,7 @@ def fit(table: DecisionTable, policy: Policy, options: Options, held: str | None
     progress.step("Counting on all rows", 0.7, 0.9)
     if model.disjoint or not model.ordered:
         return complete(model, table, policy)
-    settled = _settle(model, table, policy, mining.min_support)
-    return with_alike(settled, table, found.lookalikes)
+    return _settle(model, table, policy, mining.min_support)
 
 
 def as_model(

@@ -1,19 +1,21 @@
 """How well a method does on rows that it has not seen, and at each size."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from statistics import fmean, stdev
 
 from roughsql.data.splits import folds, training_part
 from roughsql.data.table import DecisionTable
+from roughsql.miners import mine_each
 from roughsql.miners.policy import Policy
 from roughsql.model.evidence import CrossValidation, Size
 from roughsql.model.rules import RuleSet
 from roughsql.notes import progress
 from roughsql.options import Options
 from roughsql.options.mining import MiningOptions, ValidationOptions
-from roughsql.scoring.fit import fit
+from roughsql.scoring.fit import counted_model
 from roughsql.scoring.quality import judge
-from roughsql.scoring.recount import tally
+from roughsql.scoring.recount import Tally, tally
 
 # Up to this length every list is tried; beyond it, lengths double.
 _EACH_LENGTH_UP_TO = 30
@@ -23,9 +25,8 @@ Trial = tuple[RuleSet, list[Counter[str]]]
 
 def cross_validate(table: DecisionTable, policy: Policy, options: Options) -> CrossValidation:
     """Fit everything, cuts included, without each fold, and test on that fold."""
-    validation = options[ValidationOptions]
-    splits = folds(table, validation)
-    trials = [_trial(split, policy, options) for split in progress.each(splits, "Fold")]
+    splits = progress.each(folds(table, options[ValidationOptions]), "Fold")
+    trials = [trial for split in splits for trial in _trials(split, policy, [options])]
     pooled = judge(trials)
     return CrossValidation(
         folds=len(trials),
@@ -47,29 +48,38 @@ def trade_sizes(
     lengths = list(range(1, min(longest, _EACH_LENGTH_UP_TO) + 1))
     while lengths[-1] < longest:
         lengths.append(min(longest, 2 * lengths[-1]))
+    variants = [*(options.changed(MiningOptions, max_rules=each) for each in lengths[:-1]), options]
+    validation = options[ValidationOptions]
+    splits = folds(table, validation) if validation.folds else []
+    runs = zip(
+        progress.each(lengths, "Length"),
+        _tallies(table, policy, variants),
+        *(_trials(split, policy, variants) for split in splits),
+        strict=True,
+    )
     sizes: list[Size] = []
-    for length in progress.each(lengths, "Length"):
-        limited = options.changed(MiningOptions, max_rules=length)
-        size = _size(length, table, policy, options if length == longest else limited)
-        if not sizes or (size.rules, size.conditions) != (sizes[-1].rules, sizes[-1].conditions):
-            sizes.append(size)
+    for length, (fitted, counted), *trials in runs:
+        if sizes and (len(fitted.proper), fitted.size) == (sizes[-1].rules, sizes[-1].conditions):
+            continue
+        if not trials and table.split is not None:
+            trials = [(fitted, counted.held)]
+        whole, held = judge([(fitted, counted.decided)]), judge(trials) if trials else None
+        tested = (held.accuracy, held.auc) if held else (None, None)
+        sizes.append(
+            Size(length, len(fitted.proper), fitted.size, whole.accuracy, whole.auc, *tested)
+        )
     return tuple(sizes)
 
 
-def _size(length: int, table: DecisionTable, policy: Policy, options: Options) -> Size:
-    model = fit(training_part(table), policy, options)
-    counted = tally(model, table)
-    whole = judge([(model, counted.decided)])
-    tested: tuple[float | None, float | None] = (None, None)
-    if options[ValidationOptions].folds:
-        pooled = cross_validate(table, policy, options)
-        tested = pooled.accuracy, pooled.auc
-    elif table.split is not None:
-        held = judge([(model, counted.held)])
-        tested = held.accuracy, held.auc
-    return Size(length, len(model.proper), model.size, whole.accuracy, whole.auc, *tested)
+def _tallies(
+    table: DecisionTable, policy: Policy, variants: Sequence[Options]
+) -> Iterator[tuple[RuleSet, Tally]]:
+    """For each variant: a model that knows only the training rows, and its counts on all."""
+    training = training_part(table)
+    for options, found in zip(variants, mine_each(training, policy, variants), strict=True):
+        model = counted_model(found, training, policy, options)
+        yield model, tally(model, table)
 
 
-def _trial(split: DecisionTable, policy: Policy, options: Options) -> Trial:
-    model = fit(training_part(split), policy, options)
-    return model, tally(model, split).held
+def _trials(split: DecisionTable, policy: Policy, variants: Sequence[Options]) -> Iterator[Trial]:
+    return ((model, counted.held) for model, counted in _tallies(split, policy, variants))

@@ -87,14 +87,25 @@ def edges_reached(dialect: str, value: exp.Expr, edges: Sequence[Value], type: s
     array = _array(dialect, edges, type)
     if dialect == "postgres":
         return call("WIDTH_BUCKET", value, array)
-    reached = exp.Lambda(
-        this=exp.LTE(this=ref("edge"), expression=value),
-        expressions=[exp.to_identifier("edge")],
-        colon=dialect == "duckdb",
-    )
     if dialect == "duckdb":
-        return call("LEN", call("LIST_FILTER", array, reached))
+        return _bisected(array, len(edges), value)
+    reached = exp.Lambda(
+        this=exp.LTE(this=ref("edge"), expression=value), expressions=[exp.to_identifier("edge")]
+    )
     return call("SIZE", call("FILTER", array, reached))
+
+
+def _bisected(array: exp.Expr, length: int, value: exp.Expr) -> exp.Expr:
+    """A binary search, by steps that halve. An element past the end is NULL, so is not reached."""
+    steps = [0, *(1 << power for power in reversed(range(length.bit_length())))]
+    ahead = exp.Add(this=ref("passed"), expression=ref("step"))
+    reached = exp.LTE(this=call("LIST_EXTRACT", array, ahead), expression=value)
+    advance = exp.Lambda(
+        this=case([(reached, ahead)], ref("passed")),
+        expressions=[exp.to_identifier("passed"), exp.to_identifier("step")],
+        colon=True,
+    )
+    return call("LIST_REDUCE", exp.Array(expressions=[*map(number, steps)]), advance)
 
 
 def computed_once(dialect: str, source: exp.Expr) -> exp.Expr:

@@ -1,5 +1,7 @@
 """The default miner: a short list of rules, in which the first that matches decides."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 
 from roughsql.data.sample import draw_sample
@@ -18,28 +20,34 @@ from roughsql.options.mining import MiningOptions, ValidationOptions
 
 
 def mine_list(table: DecisionTable, policy: Policy, options: Options) -> Found:
-    """Search a coded sample's classes, then place each threshold on the raw values."""
+    [found] = mine_lists(table, policy, [options])
+    return found
+
+
+def mine_lists(
+    table: DecisionTable, policy: Policy, variants: Sequence[Options]
+) -> Iterator[Found]:
+    """Search a coded sample's classes, then place each threshold on the raw values.
+
+    The variants differ only in their limits, so they share the sample.
+    """
     if policy.focus is not None:
         table = table.one_against_rest(policy.focus)
     progress.step("Sampling", 0.1, 0.5)
-    sample = draw_sample(table, options[ValidationOptions].seed)
+    sample = draw_sample(table, variants[0][ValidationOptions].seed)
     progress.step("Searching for rules", 0.5, 0.5)
     books, left_out = codebooks(sample)
     classes = count_classes(sample, books)
-    limits = _limits(options[MiningOptions], policy)
-    tests = search(classes, limits)
-    conditions = refine(sample, books, classes, tests, limits)
-    for calendar in table.candidates.calendars.values():
-        conditions = calendar.widened(conditions)
     parts = {"leaks": find_leaks(sample, books, classes)}
+    for options in variants:
+        limits = _limits(options[MiningOptions], policy)
+        tests = search(classes, limits)
+        conditions = refine(sample, books, classes, tests, limits)
+        for calendar in table.candidates.calendars.values():
+            conditions = calendar.widened(conditions)
+        rules = [Rule(each, policy.labels[0]) for each in [*conditions, ()]]
+        yield Found(rules, left_out, parts, lookalikes(books, classes, tests))
     table.engine.drop(sample.rows)
-    rules = [Rule(each, policy.labels[0]) for each in [*conditions, ()]]
-    return Found(
-        rules,
-        left_out=left_out,
-        parts=parts,
-        lookalikes=lookalikes(books, classes, tests),
-    )
 
 
 def _limits(options: MiningOptions, policy: Policy) -> Limits:

@@ -10,13 +10,15 @@ from sqlglot import exp
 from roughsql.data.roles import Profile
 from roughsql.data.sample import Histogram, Sample, describe_sample, objections
 from roughsql.miners.rulelist.changes import change_days
-from roughsql.miners.search import Attribute, Classes, Test, bin_edges, coded_categories
+from roughsql.miners.rulelist.coding import bin_edges, coded_categories
+from roughsql.miners.search import Attribute, Classes, Test
 from roughsql.model.condition import Condition, on
 from roughsql.model.feature import Feature
 from roughsql.model.values import plain
 from roughsql_sql import forms, histograms, names
 
-_TALL = 40_000
+# Bins are found by a CASE in this many rows or more, and among this few edges.
+_TALL, _FEW_EDGES = 40_000, 3
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class Codebook:
         return names.ref(names.attribute(self.index))
 
     def code(self, dialect: str, tall: bool) -> exp.Expr:
-        binner = histograms.bin_case if tall else histograms.bin_code
+        by_case = tall or len(self.values) <= _FEW_EDGES
+        binner = histograms.bin_case if by_case else histograms.bin_code
         coder = binner if self.feature.ordered else histograms.category_code
         return coder(dialect, self.value, [plain(each) for each in self.values], self.feature.type)
 

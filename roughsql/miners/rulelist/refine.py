@@ -16,6 +16,7 @@ from roughsql.miners.rulelist.rounding import threshold_between
 from roughsql.miners.search import Classes, Limits, Test
 from roughsql.model.condition import Condition, on
 from roughsql.model.values import plain
+from roughsql.options.mining import SHORT_RULES
 from roughsql_sql import forms, histograms, names
 from roughsql_sql import thresholds as sql
 
@@ -27,6 +28,8 @@ _SLACK_NATS = 6.0
 # With fewer sampled rows than this near it, a threshold is placed on up to 100 times as many.
 _THIN_ROWS, _CLOSER = 200, 100
 _WORTH_A_SCAN = 2.0
+# A query costs its thresholds times the rows that any of them contests.
+_BATCH = 60
 
 
 @dataclass(frozen=True)
@@ -76,13 +79,18 @@ def refine(
         if test.op in ("<=", ">")
     ]
     counts = _first_match_counts(classes, rules)
-    thin = [each for each in thresholds if _is_thin(each, rules[each.rule], classes)]
-    others = [each for each in thresholds if each not in thin]
-    stakes = list(_stakes(sample, Evidence(sample.rows, classes.scale), others, conditions, counts))
+    is_short = len(rules) < SHORT_RULES
+    # Between bins of one value each, counts only centre a threshold in its gap.
+    counted = [each for each in thresholds if is_short or each.book.attribute.binned]
+    thin = [each for each in counted if _is_thin(each, rules[each.rule], classes)]
+    others = _apart_from(counted, thin)
+    nothing = Stakes([], np.zeros(0), np.zeros(0), np.zeros((0, len(counts))))
+    stakes = [(each, nothing) for each in _apart_from(thresholds, counted)]
+    stakes += _stakes(sample, Evidence(sample.rows, classes.scale), others, conditions, counts)
     if thin:
         stakes += _stakes(sample, _closer_look(sample), thin, conditions, counts)
 
-    slack = int(_SLACK_SHARE * sample.size)
+    slack = int(_SLACK_SHARE * sample.size) if is_short else 0
     # A rule that fell below --min-support would be dropped whole.
     spare = np.full(len(counts), np.inf)
     if limits.min_support > 1:
@@ -92,6 +100,11 @@ def refine(
         conditions[threshold.rule][threshold.place] = condition
         spare += moved
     return [tuple(rule) for rule in conditions]
+
+
+def _apart_from(thresholds: Sequence[Threshold], some: Sequence[Threshold]) -> list[Threshold]:
+    places = {(each.rule, each.place) for each in some}
+    return [each for each in thresholds if (each.rule, each.place) not in places]
 
 
 def _first_match_counts(classes: Classes, rules: Sequence[Sequence[Test]]) -> NDArray[np.int64]:
@@ -135,12 +148,12 @@ def _stakes(
 ) -> Iterator[tuple[Threshold, Stakes]]:
     table = sample.table
     scope = Scope.of_rows(table.features)
-    ranked = sql.ranked_rows(evidence.rows, [scope.all_of(rule) for rule in conditions])
+    query = sql.ranked_rows(evidence.rows, [scope.all_of(rule) for rule in conditions])
     class_of = {label: index for index, label in enumerate(table.labels)}
     expected = np.rint(counts * (sample.scale / evidence.scale)).astype(np.int64)
     log_share = np.log(probabilities(expected))
-    for indexes in by_family([each.book.feature for each in thresholds]):
-        family = [thresholds[index] for index in indexes]
+    ranked = table.engine.materialize(query) if len(thresholds) > _BATCH else query
+    for family in _batches(thresholds):
         values = [_at_stake(each, conditions[each.rule], scope, sample.size) for each in family]
         rules = [each.rule for each in family]
         found: list[list[Any]] = [[] for _ in family]
@@ -152,6 +165,15 @@ def _stakes(
             found[index].append((value, class_of[plain(label)], rival, count))
         for threshold, cells in zip(family, found, strict=True):
             yield threshold, _summed(cells, threshold.rule, log_share, evidence.scale)
+    if ranked is not query:
+        table.engine.drop(ranked)
+
+
+def _batches(thresholds: Sequence[Threshold]) -> Iterator[list[Threshold]]:
+    """Those that one query can count."""
+    for indexes in by_family([each.book.feature for each in thresholds]):
+        for start in range(0, len(indexes), _BATCH):
+            yield [thresholds[index] for index in indexes[start : start + _BATCH]]
 
 
 def _summed(

@@ -2,16 +2,20 @@
 
 import numpy as np
 
-from roughsql.miners.search.boxes import boxes
-from roughsql.miners.search.optimize import Optimizer, insert, peel, polish
-from roughsql.miners.search.prices import roughness
-from roughsql.miners.search.rows import SAMPLE_ROWS
-from roughsql.miners.search.rules import RuleList, conditions
-from roughsql.miners.search.score import Score
-from roughsql.miners.search.straddle import unpatch
+from roughsql.miners.search.loss.prices import roughness
+from roughsql.miners.search.loss.rows import SAMPLE_ROWS
+from roughsql.miners.search.loss.score import Score
+from roughsql.miners.search.moves.long import for_accuracy, long_list, sweep, wins
+from roughsql.miners.search.moves.optimize import FEW_RULES, Optimizer, insert, peel, polish
+from roughsql.miners.search.moves.straddle import unpatch
+from roughsql.miners.search.problem import RuleList, conditions
+from roughsql.miners.search.proposals.boxes import boxes
+from roughsql.options.mining import SHORT_RULES
 
 READABLE_CONDITIONS = 60
-PRICE_STEP, MAX_STEPS = 1.09, 11
+LEAST_STEP, GREATEST_STEP, MAX_RISE = 1.09, 1.4, 2.5  # factors on the prices
+SWEEPS = 3
+MANY_RULES = 16
 MIN_ROUGHNESS = 2.0  # worth a fresh start
 FLUKE_NATS = 3.0  # a condition that saves less than this beyond its naming price barely pays
 MAX_FLUKES = 2
@@ -19,15 +23,30 @@ BOX_ROWS = 4 * SAMPLE_ROWS  # of fewer, the beam reads enough
 MAX_BOXES = 4
 
 
-def fit(score: Score) -> tuple[Score, RuleList]:
-    """The list of least loss that a bounded effort finds, and the score that it ended with."""
-    score, rules = unpatch(score, Optimizer(score).descend(peel(score)))
+def fit(score: Score, strict: Score) -> RuleList:
+    """The list of least loss that a bounded effort finds. `strict` charges naming prices."""
+    most = score.limits.max_rules
+    score = score.limited(max_rules=min(most, SHORT_RULES))
+    score, rules = unpatch(score, _draft(score))
     if _too_long(score, rules) and (factors := roughness(score.space)).max() > MIN_ROUGHNESS:
         score = score.repriced(score.prices * factors)
-        score.space.work = 0
-        rules = Optimizer(score).descend(peel(score))
+        rules = _draft(score)
+    is_full = len(rules) + 1 >= SHORT_RULES or _too_long(score, rules)
+    score = score.limited(max_rules=most)
+    if is_full and most > SHORT_RULES and score.limits.focus is None:
+        long = long_list(score)
+        if len(long) >= SHORT_RULES and wins(score, long, rules):
+            return long
     score, rules = unpatch(score, with_boxes(score, Optimizer(score).explore(rules)))
-    return shorten(score, rules)
+    return without_flukes(*shorten(*sharpen(score, rules)), strict)
+
+
+def _draft(score: Score) -> RuleList:
+    """A first local minimum. Sweeps bring many rules near one for less than polishing does."""
+    rules = peel(score)
+    for _ in range(SWEEPS if len(rules) > FEW_RULES else 0):
+        rules = sweep(score, rules)
+    return Optimizer(score).descend(rules)
 
 
 def with_boxes(score: Score, rules: RuleList) -> RuleList:
@@ -43,13 +62,22 @@ def with_boxes(score: Score, rules: RuleList) -> RuleList:
     return rules
 
 
+def sharpen(score: Score, rules: RuleList) -> tuple[Score, RuleList]:
+    """Give errors a price too, if rules run short and that wins rows."""
+    if score.limits.focus is not None or not (len(rules) > MANY_RULES or _too_long(score, rules)):
+        return score, rules
+    sharp = for_accuracy(score)
+    sharper = Optimizer(sharp).descend(rules)
+    return (sharp, sharper) if wins(score, sharper, rules) else (score, rules)
+
+
 def shorten(score: Score, rules: RuleList) -> tuple[Score, RuleList]:
     """Raise the prices, a step at a time, while the list is too long to read."""
-    for _ in range(MAX_STEPS):
-        if not _too_long(score, rules):
-            break
-        score = score.repriced(score.prices * PRICE_STEP)
-        rules = polish(score, rules)
+    rise = 1.0
+    while _too_long(score, rules) and rise < MAX_RISE:
+        step = float(np.clip(conditions(rules) / READABLE_CONDITIONS, LEAST_STEP, GREATEST_STEP))
+        score, rise = score.repriced(score.prices * step), rise * step
+        rules = Optimizer(score).descend(rules)
     return score, rules
 
 

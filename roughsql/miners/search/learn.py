@@ -2,22 +2,21 @@
 
 import numpy as np
 
-from roughsql.miners.search.distill import beats, beyond_teaching, distill
-from roughsql.miners.search.fit import fit, without_flukes
-from roughsql.miners.search.flawless import flawless
-from roughsql.miners.search.prices import (
+from roughsql.miners.search.fit import fit
+from roughsql.miners.search.loss.prices import (
     error_weight,
     naming_prices,
     working_prices,
 )
-from roughsql.miners.search.problem import Classes, Limits, Test
-from roughsql.miners.search.rules import RuleList
-from roughsql.miners.search.score import Score
-from roughsql.miners.search.screen import narrow, renumber, telling
-from roughsql.miners.search.space import Space
-from roughsql.miners.search.teacher import Teacher, teachable
+from roughsql.miners.search.loss.score import Score
+from roughsql.miners.search.loss.space import Space
+from roughsql.miners.search.problem import Classes, Limits, RuleList, Test
+from roughsql.miners.search.proposals.screen import narrow, renumber, telling
+from roughsql.miners.search.small.flawless import flawless
+from roughsql.miners.search.small.teacher import Teacher, beats, beyond_teaching, distill, teachable
+from roughsql.options.mining import SHORT_RULES
 
-MAX_ATTRIBUTES = 256
+MAX_ATTRIBUTES, KEPT_PAIRS = 256, 8
 MIN_EVIDENCE = 4.5  # nats beyond the naming price
 MIN_SKILL = 4.0  # a z-score; on noise, its standard deviation is about 1.4
 
@@ -26,7 +25,7 @@ def search(classes: Classes, limits: Limits) -> list[tuple[Test, ...]]:
     """A rule list in which the first match decides. The default rule is implied."""
     if not classes.attributes or len(np.unique(classes.decision[classes.count > 0])) < 2:
         return []
-    kept = telling(classes, MAX_ATTRIBUTES)
+    kept = telling(classes, MAX_ATTRIBUTES, KEPT_PAIRS)
     space = Space(narrow(classes, kept))
     if not space.tests:
         return []
@@ -39,9 +38,9 @@ def search(classes: Classes, limits: Limits) -> list[tuple[Test, ...]]:
 
 def _learn(classes: Classes, kept: list[int], score: Score, strict: Score) -> RuleList:
     """The rows' own list, a forest's pupil on a small noisy table, or no rule on pure noise."""
-    rules = without_flukes(*fit(score), strict)
+    rules = fit(score, strict)
     proven = strict.evidence(rules) > MIN_EVIDENCE
-    if not teachable(classes):
+    if not teachable(classes) or len(rules) >= SHORT_RULES:
         return rules if proven else ()
     if exact := flawless(score, rules if proven else ()):
         return exact

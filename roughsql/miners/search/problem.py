@@ -1,9 +1,13 @@
-"""What the search is given, and what it returns."""
+"""What the search is given, and what it returns: rules as conjunctions of tests."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from roughsql.options.mining import SHORT_RULES
 
 SURE_DEVIATIONS = 3.0
 
@@ -15,6 +19,11 @@ class Attribute:
     ordered: bool  # numeric bins 1..size in rising order; else categories, commonest first
     size: int
     distinct: int  # values in the column, coded or not
+
+    @property
+    def binned(self) -> bool:
+        """Whether a threshold can lie inside a bin. A few rare values may share one regardless."""
+        return self.ordered and self.distinct > 1.25 * self.size
 
 
 @dataclass(frozen=True)
@@ -32,7 +41,7 @@ class Classes:
 class Limits:
     """What the user asks of the list."""
 
-    max_rules: int = 30  # counting the default rule
+    max_rules: int = SHORT_RULES  # counting the default rule
     max_conditions: int | None = None  # per rule; a set of k values counts k
     min_support: int = 1  # table rows that each rule but the default must decide
     focus: int | None = None  # the decision for which each rule must have a lift above 1
@@ -49,11 +58,8 @@ class Limits:
         return rows - SURE_DEVIATIONS * deviation - self.min_support
 
 
-@dataclass(frozen=True, order=True)
-class Test:
+class Test(NamedTuple):
     """One printed condition."""
-
-    __test__ = False  # keeps pytest from collecting it
 
     attribute: int
     op: str  # "<=", ">", "in", "not in", "is null" or "is not null"
@@ -80,3 +86,45 @@ class Test:
                 named |= codes == code
             met = named if self.op == "in" else ~named  # "is not null" names nothing
         return met | null if self.or_null else met & ~null
+
+
+Rule = tuple[Test, ...]  # sorted, with at most one test for each attribute and operator
+RuleList = tuple[Rule, ...]  # the first match decides; the default rule is implied
+Part = TypeVar("Part")
+
+
+def conjoin(rule: Rule, tests: Iterable[Test]) -> Rule:
+    """The rule that also requires `tests`."""
+    merged = {(test.attribute, test.op): test for test in rule}
+    for test in tests:
+        key = test.attribute, test.op
+        merged[key] = _both(merged[key], test) if key in merged else test
+    return tuple([merged[key] for key in sorted(merged)])
+
+
+def _both(first: Test, second: Test) -> Test:
+    codes = sorted({*first.codes, *second.codes})
+    if first.op == "<=":
+        codes = codes[:1]
+    elif first.op == ">":
+        codes = codes[-1:]
+    elif first.op == "in":
+        codes = [code for code in first.codes if code in second.codes]
+    or_null = first.or_null and second.or_null
+    if first.op == "in" and or_null and not codes:
+        return Test(first.attribute, "is null")
+    return Test(first.attribute, first.op, tuple(codes), or_null)
+
+
+def without(parts: tuple[Part, ...], at: int) -> tuple[Part, ...]:
+    """A rule without one test, or a list without one rule."""
+    return parts[:at] + parts[at + 1 :]
+
+
+def size(rule: Rule) -> int:
+    """How many conditions the rule counts as."""
+    return sum(test.size for test in rule)
+
+
+def conditions(rules: RuleList) -> int:
+    return sum(map(size, rules))

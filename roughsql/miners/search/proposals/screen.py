@@ -4,20 +4,29 @@ from dataclasses import replace
 
 import numpy as np
 
-from roughsql.miners.search.problem import Classes
-from roughsql.miners.search.rows import Floats
-from roughsql.miners.search.rules import RuleList
+from roughsql.miners.search.loss.rows import Floats
+from roughsql.miners.search.loss.space import Space
+from roughsql.miners.search.problem import Classes, RuleList
+from roughsql.miners.search.proposals.pairs import quadrants
 
 GROUPS = 8  # numeric bins are merged into this many, so that each cell has rows
 
 
-def telling(classes: Classes, most: int) -> list[int]:
-    """The numbers, rising, of at most `most` attributes that bear most on the decision."""
+def telling(classes: Classes, most: int, pairs: int = 0) -> list[int]:
+    """The numbers, rising, of at most `most` attributes that bear most on the decision.
+
+    That is by themselves, or in the best few `pairs`.
+    """
     numbers = list(range(len(classes.attributes)))
     if len(numbers) <= most:
         return numbers
     count = classes.count.astype(np.float64)
-    return sorted(sorted(numbers, key=lambda number: -_association(classes, count, number))[:most])
+    ranked = sorted(numbers, key=lambda number: -_association(classes, count, number))
+    if pairs:
+        space = Space(classes)
+        rules = quadrants(space, space.rows.everything, pairs)
+        ranked[:0] = [test.attribute for rule in rules for test in rule]
+    return sorted([*dict.fromkeys(ranked)][:most])
 
 
 def narrow(classes: Classes, numbers: list[int]) -> Classes:
@@ -44,5 +53,5 @@ def _association(classes: Classes, count: Floats, number: int) -> float:
 def renumber(rules: RuleList, numbers: list[int]) -> RuleList:
     """Rules on a narrowed table, as rules on the whole one."""
     return tuple(
-        tuple(replace(test, attribute=numbers[test.attribute]) for test in rule) for rule in rules
+        tuple(test._replace(attribute=numbers[test.attribute]) for test in rule) for rule in rules
     )

@@ -4,42 +4,45 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from roughsql.miners.search.problem import Test
-from roughsql.miners.search.rows import Floats, largest, unpack
-from roughsql.miners.search.rules import Rule, RuleList, conjoin, without
-from roughsql.miners.search.score import Score
+from roughsql.miners.search.loss.rows import Floats, largest, unpack
+from roughsql.miners.search.loss.score import Score
+from roughsql.miners.search.problem import Rule, RuleList, Test, conjoin, without
 
 PROPOSALS = 3  # tests tried in each place
 MAX_SET = 8
 
 
-def edits(score: Score, rules: RuleList, at: int) -> list[Rule]:
+def stems_of(rule: Rule) -> list[Rule]:
+    """The rule without each of its tests, and then whole."""
+    return [without(rule, place) for place in range(len(rule))] + [rule]
+
+
+def edits(score: Score, rule: Rule, gains: Floats, others: RuleList) -> list[Rule]:
     """The rule itself, and the rule with one test added, dropped, swapped, adjusted or merged."""
-    space, rule = score.space, rules[at]
-    stems = [without(rule, place) for place in range(len(rule))] + [rule]
-    gains = _gains(score, rules, at, stems)
+    space, stems = score.space, stems_of(rule)
     found = [stem for stem in stems if stem]
     for stem, net in zip(stems, space.by_test(gains) - score.test_prices, strict=True):
         found += [conjoin(stem, [space.test(number)]) for number in largest(net, PROPOSALS)]
     for test, stem, gain in zip(rule, stems, gains, strict=False):
         found += [conjoin(stem, [other]) for other in _adjustments(score, test, gain)]
-    return list(dict.fromkeys([*found, *_merges(rule, without(rules, at))]))
+    return list(dict.fromkeys([*found, *_merges(rule, others)]))
 
 
-def _gains(score: Score, rules: RuleList, at: int, stems: list[Rule]) -> Floats:
+def gains(score: Score, rules: RuleList, at: int) -> Floats:
     """By stem and slot: the loss saved if the rule took those rows from the later rules.
 
     With every rule's probabilities held fixed, that is a sum over rows. One histogram then
     ranks all tests, however many decisions and rules there are.
     """
-    space = score.space
+    space, stems = score.space, stems_of(rules[at])
     later = score.decided(without(rules, at))[at:]
     reach = np.bitwise_or.reduce(later, axis=0)
     cover = space.cover(rules[at])
     losses = score.row_losses(space.rows.count(np.vstack([later & ~cover, reach & cover])))
-    owner = np.zeros(len(space.rows.weight), dtype=np.min_scalar_type(len(later)))
-    for place in range(1, len(later)):
-        owner += unpack(later[place]) * owner.dtype.type(place)
+    places = np.arange(len(later), dtype=np.min_scalar_type(len(later)))
+    owner = np.zeros(len(space.rows.weight), places.dtype)
+    for digit in range((len(later) - 1).bit_length()):  # of each row's place among those rules
+        owner |= unpack(np.bitwise_or.reduce(later[places >> digit & 1 > 0])) * places[1 << digit]
     rows, weight, stem = space.rows.samples(space.covers(stems) & reach)
     saved = (losses[:-1] - losses[-1])[owner[rows], space.rows.decision[rows]]
     return space.histogram(rows, saved * weight, stem, len(stems))

@@ -1,14 +1,12 @@
 """The tests that rules are made of: their rows, and sums over all of them at once."""
 
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from roughsql.miners.search.pairs import Lookahead
-from roughsql.miners.search.problem import Attribute, Classes, Test
-from roughsql.miners.search.rows import Bits, Floats, Indexes, Rows
-from roughsql.miners.search.rules import Rule
+from roughsql.miners.search.loss.rows import Bits, Floats, Indexes, Rows
+from roughsql.miners.search.problem import Attribute, Classes, Rule, Test
 
 CACHE_BYTES = 32 << 20
 
@@ -47,10 +45,6 @@ class Space:
         self.work = 0
         self.test = cache(self._test)
         self.cover = lru_cache(CACHE_BYTES // self.rows.everything.nbytes)(self._cover)
-
-    @cached_property
-    def lookahead(self) -> Lookahead:
-        return Lookahead(self.attributes, self.rows)
 
     def _test(self, number: int) -> Test:
         negated, run = divmod(number, len(self._runs))

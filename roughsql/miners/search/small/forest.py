@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from roughsql.miners.search.rows import Floats, Indexes
+from roughsql.miners.search.loss.rows import Floats, Indexes
 
 Codes = NDArray[np.uint8]  # attributes x rows
 Flags = NDArray[np.bool_]

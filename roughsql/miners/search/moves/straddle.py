@@ -5,15 +5,12 @@ own. Refining the threshold on the raw values is the real remedy, so the bin's r
 and the list is polished without them.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
-from roughsql.miners.search.optimize import polish
-from roughsql.miners.search.problem import Test
-from roughsql.miners.search.rows import Bits
-from roughsql.miners.search.rules import Rule, RuleList, without
-from roughsql.miners.search.score import Score
+from roughsql.miners.search.loss.rows import Bits
+from roughsql.miners.search.loss.score import Score
+from roughsql.miners.search.moves.optimize import polish
+from roughsql.miners.search.problem import Rule, RuleList, Test, without
 
 Bin = tuple[int, int]  # attribute and code
 
@@ -52,8 +49,7 @@ def _suspects(score: Score, rules: RuleList) -> dict[Bin, Bits]:
         (test.attribute, test.codes[0], without(rule, at))
         for rule in rules
         for at, test in enumerate(rule)
-        if test.op in ("<=", ">")
-        and attributes[test.attribute].distinct > attributes[test.attribute].size
+        if test.op in ("<=", ">") and attributes[test.attribute].binned
     ]
     edges = {(attribute, edge) for attribute, edge, _ in cuts}
     found: dict[Bin, Bits] = {}
@@ -100,6 +96,6 @@ def _moved(rules: RuleList, bin: Bin, edge: int) -> RuleList:
 
     def move(test: Test) -> Test:
         beside = test.attribute == attribute and test.codes in ((code - 1,), (code,))
-        return replace(test, codes=(edge,)) if beside else test
+        return test._replace(codes=(edge,)) if beside else test
 
     return tuple(tuple(map(move, rule)) for rule in rules)

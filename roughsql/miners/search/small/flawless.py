@@ -1,15 +1,13 @@
 """A short list with no error, for a small table that holds no noise."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from roughsql.miners.search.optimize import Optimizer, peel
-from roughsql.miners.search.rules import RuleList, conditions
-from roughsql.miners.search.score import Score
+from roughsql.miners.search.loss.score import Score
+from roughsql.miners.search.moves.optimize import Optimizer, peel
+from roughsql.miners.search.problem import RuleList, conditions
+from roughsql.options.mining import TINY_ROWS
 
-# So few rows prove next to nothing, so they are described if a list is much shorter than they are.
-TINY_ROWS = 20
+# A tiny table is described if a list is much shorter than it is.
 TINY_ROWS_PER_CONDITION = 3
 TINY_ROWS_PER_ATTRIBUTE = 2  # among more attributes, noise nearly always has such a list
 TINY_PRICE = 0.2  # well below what one error costs
@@ -40,7 +38,4 @@ def _starts(score: Score) -> list[RuleList]:
     """For each decision, rules for it alone: no small edit turns a list inside out."""
     if score.limits.focus is not None:
         return [peel(score)]
-    return [
-        peel(Score(score.space, score.scale, replace(score.limits, focus=each), score.prices, 0.0))
-        for each in np.flatnonzero(score.totals).tolist()
-    ]
+    return [peel(score.limited(focus=each)) for each in np.flatnonzero(score.totals).tolist()]

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from roughsql.miners.search.edits import edits
-from roughsql.miners.search.grow import grow
-from roughsql.miners.search.rows import Bits, Floats
-from roughsql.miners.search.rules import Rule, RuleList, conjoin, without
-from roughsql.miners.search.score import Score
+from roughsql.miners.search.loss.rows import Bits, Floats
+from roughsql.miners.search.loss.score import Score
+from roughsql.miners.search.problem import Rule, RuleList, conjoin, without
+from roughsql.miners.search.proposals.edits import edits, gains
+from roughsql.miners.search.proposals.grow import grow
+from roughsql.miners.search.proposals.pairs import quadrants
 
 MAX_MISSES = 2  # peeled rules in a row that do not pay
 MAX_PASSES = 6
@@ -16,38 +17,52 @@ MAX_FRUITLESS_KICKS = 5
 KICK_SHARE = 0.3  # of the rules
 WORK_PER_RULE = 1e7
 MAX_WORK = 1e9
+FEW_RULES = 12  # of more, each gets fewer second looks
+SETTLED_SHARE = 0.05  # of its rows, which may change before a rule gets one
 EPSILON = 1e-5
 
 
-def peel(score: Score) -> RuleList:
+def peel(score: Score, purity: float = 0.0) -> RuleList:
     """Append the best rule for the remaining rows, again and again, and keep the best prefix."""
     rules: RuleList = ()
-    best, least = rules, score.loss(rules)
+    best, rest, saved = rules, score.among, 0.0
     while len(rules) + 1 < score.limits.max_rules and len(rules) - len(best) < MAX_MISSES:
-        grown = grow(score, score.decided(rules)[-1])
-        longer = next((each for rule in grown if score.loss(each := (*rules, rule)) < np.inf), None)
-        if longer is None:
+        for rule in grow(score, rest, purity):
+            cover = score.space.cover(rule)
+            counts = score.space.rows.count(np.array([rest, rest & cover, rest & ~cover]))
+            if score.price(rule) < np.inf and score.allowed(counts)[1]:
+                break
+        else:
             break
-        rules = longer
-        if (loss := score.loss(rules)) < least:
-            best, least = rules, loss
+        rules, rest = (*rules, rule), rest & ~cover
+        saved += float(score.misfit(counts) @ [1, -1, -1]) - score.price(rule)
+        if saved > 0:
+            best, saved = rules, 0.0
     return best
 
 
 def polish(score: Score, rules: RuleList) -> RuleList:
     """Drop each rule, or put its best edit in the best position, last rule first."""
-    loss = score.loss(rules)
-    settled: set[Rule] = set()
+    loss, counts = score.loss(rules), score.counts(rules)
+    settled: dict[Rule, Floats] = {}  # a rule's counts when no edit paid
     for _ in range(MAX_PASSES):
         for rule in reversed(rules):
-            if rule in settled or rule not in rules:
+            if rule not in rules:
                 continue
             at = rules.index(rule)
-            least, changed = _best_insertion(score, without(rules, at), edits(score, rules, at))
+            moved = np.abs(counts[at] - settled.get(rule, np.inf)).sum()
+            if moved <= SETTLED_SHARE * counts[at].sum():
+                continue
+            others = without(rules, at)
+            candidates = edits(score, rule, gains(score, rules, at), others)
+            least, changed = _best_insertion(score, others, candidates)
             if least < loss - EPSILON:
-                rules, loss, settled = score.lawful(changed), least, set()
+                rules = score.lawful(changed)
+                loss, counts = least, score.counts(rules)
+                if len(rules) <= FEW_RULES:
+                    settled.clear()
             else:
-                settled.add(rule)
+                settled[rule] = counts[at]
     return rules
 
 
@@ -113,9 +128,10 @@ class Optimizer:
         return best
 
     def _effort(self, rules: RuleList) -> float:
-        """A short list is soon right; a long one has many local minima, on a large table most."""
-        rows = len(self._score.space.rows.weight)
-        return min(WORK_PER_RULE * min(len(rules), 12) + 2 * rows * len(rules) ** 3, MAX_WORK)
+        """Many rules have many local minima, which matter where little of the loss is noise."""
+        if len(rules) <= FEW_RULES:
+            return WORK_PER_RULE * len(rules)
+        return MAX_WORK * sum(map(self._score.price, rules)) / self._score.loss(rules)
 
     def _thin(self, rules: RuleList) -> RuleList:
         """Drop one rule, and some more."""
@@ -142,6 +158,6 @@ class Optimizer:
     def _split(self, rows: Bits) -> list[Rule]:
         key = rows.tobytes()
         if key not in self._splits:
-            pairs = self._score.space.lookahead.quadrants(rows)
+            pairs = quadrants(self._score.space, rows)
             self._splits[key] = grow(self._score, rows)[:SPLITS] + pairs
         return self._splits[key]

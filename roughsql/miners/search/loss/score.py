@@ -1,14 +1,15 @@
 """The loss of a rule list, in nats: its misfit plus a price for each condition."""
 
+from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from roughsql.miners.search.problem import Limits
-from roughsql.miners.search.rows import Bits, Floats
-from roughsql.miners.search.rules import Rule, RuleList, size, without
-from roughsql.miners.search.space import Space
+from roughsql.miners.search.loss.rows import Bits, Floats
+from roughsql.miners.search.loss.space import Space
+from roughsql.miners.search.problem import Limits, Rule, RuleList, size, without
 
 PRIOR_ROWS = 1.0
 DOUBT = 9.0  # a decision saves errors only once its lead is this many variances
@@ -39,7 +40,7 @@ class Score:
         self.totals = space.rows.count(self.among)
         self.price = cache(self._price)
         self._ones = np.ones(len(scale))
-        self._prior = PRIOR_ROWS * (self.totals / self.totals.sum() + 1 / len(scale)) / 2
+        self.prior = PRIOR_ROWS * (self.totals / self.totals.sum() + 1 / len(scale)) / 2
         # No sampled row may count for more than one row of evidence.
         self._weights = scale / scale.max()
         self._cost = None if limits.cost is None else limits.cost / (limits.cost.max() or 1)
@@ -49,6 +50,13 @@ class Score:
 
     def repriced(self, prices: Floats) -> "Score":
         return Score(self.space, self.scale, self.limits, prices, self._error_weight, self.among)
+
+    def weighing_errors(self, weight: float) -> "Score":
+        return Score(self.space, self.scale, self.limits, self.prices, weight, self.among)
+
+    def limited(self, **changes: Any) -> "Score":
+        limits = replace(self.limits, **changes)
+        return Score(self.space, self.scale, limits, self.prices, self._error_weight, self.among)
 
     def loss(self, rules: RuleList) -> float:
         counts = self.counts(rules)
@@ -84,10 +92,8 @@ class Score:
 
     def log_loss(self, counts: Floats) -> Floats:
         """Leave-one-out: each row is predicted from the other rows of its rule."""
-        rows = counts @ self._ones
-        alike = np.log(np.maximum(counts - 1, 0) + self._prior)
-        others = np.log(np.maximum(rows - 1, 0) + PRIOR_ROWS)
-        loss: Floats = rows * others - (counts * alike) @ self._ones
+        alike = left_out(counts, self.prior) @ self._ones
+        loss: Floats = left_out(counts @ self._ones, PRIOR_ROWS) - alike
         return loss
 
     def _errors(self, counts: Floats) -> Floats:
@@ -112,13 +118,16 @@ class Score:
 
     def row_losses(self, counts: Floats) -> Floats:
         """What one more row of each decision would lose under each rule."""
-        smoothed = counts + self._prior
+        smoothed = counts + self.prior
+        losses: Floats = np.log(smoothed.sum(axis=-1, keepdims=True) / smoothed)
+        return losses + self.penalties(counts)
+
+    def penalties(self, counts: Floats) -> Floats:
+        """The part of that which is the price of a wrong decision."""
         best = self._costs(counts).argmin(axis=-1)
         wrong = best[..., None] != np.arange(len(self._ones))
         cost = wrong if self._cost is None else self._cost.T[best]
-        losses: Floats = np.log(smoothed.sum(axis=-1, keepdims=True) / smoothed)
-        losses += self._error_weight * cost * self._weights
-        return losses
+        return np.asarray(self._error_weight * cost * self._weights)
 
     def allowed(self, counts: Floats) -> NDArray[np.bool_]:
         """Whether a rule other than the default may have these counts."""
@@ -180,6 +189,12 @@ class Score:
         while not (allowed := self.allowed(self.counts(rules)[:-1])).all():
             rules = without(rules, int(allowed.argmin()))
         return rules
+
+
+def left_out(counts: Floats, prior: Floats | float) -> Floats:
+    """For each count: the sum, over its rows, of the log of the other rows and the prior."""
+    terms: Floats = counts * np.log(np.maximum(counts - 1, 0) + prior)
+    return terms
 
 
 def _onwards(values: Floats) -> Floats:

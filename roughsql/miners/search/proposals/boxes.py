@@ -8,10 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from roughsql.miners.search.problem import Test
-from roughsql.miners.search.rows import Bits, Floats, Indexes, unpack
-from roughsql.miners.search.rules import Rule, conjoin
-from roughsql.miners.search.space import Space
+from roughsql.miners.search.loss.rows import Bits, Floats, Indexes, unpack
+from roughsql.miners.search.loss.space import Space
+from roughsql.miners.search.problem import Rule, Test, conjoin
 
 MAX_SIDES = 4
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from roughsql.miners.search.loss.rows import Floats
+from roughsql.miners.search.loss.space import Space
 from roughsql.miners.search.problem import Attribute, Classes, Limits
-from roughsql.miners.search.rows import Floats
-from roughsql.miners.search.space import Space
 
 NAMING_SHARE = 0.6
 PER_LOG_ROWS = 0.7

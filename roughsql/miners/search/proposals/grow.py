@@ -5,15 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from roughsql.miners.search.rows import Bits, Floats, Indexes, largest
-from roughsql.miners.search.rules import Rule, conjoin
-from roughsql.miners.search.score import Score
+from roughsql.miners.search.loss.rows import Bits, Floats, Indexes, largest
+from roughsql.miners.search.loss.score import Score
+from roughsql.miners.search.problem import Rule, conjoin
 
 WIDTH = 5
 MAX_DEPTH = 8
 PATIENCE = 2  # levels without a better rule
 MAX_TARGETS = 24  # only the commonest decisions start a rule
 SMOOTHING_ROWS = 5.0
+SMALL_RULE = 30  # rows that `purity` never discounts
 
 
 class Entry(NamedTuple):
@@ -25,21 +26,21 @@ class Entry(NamedTuple):
     price: float
 
 
-def grow(score: Score, among: Bits) -> list[Rule]:
-    """Rules for these rows, best first."""
+def grow(score: Score, among: Bits, purity: float = 0.0) -> list[Rule]:
+    """Rules for these rows, best first. `purity`, from 0 to 1, discounts a rule's size."""
     counts = score.space.rows.count(among)
     present = int(np.count_nonzero(counts))
     if present < 2:
         return []
     focus = score.limits.focus
     targets = largest(counts, min(MAX_TARGETS, present)) if focus is None else [focus]
-    return _Beam(score, among, counts).run(targets)
+    return _Beam(score, among, counts, purity).run(targets)
 
 
 class _Beam:
-    def __init__(self, score: Score, among: Bits, counts: Floats) -> None:
+    def __init__(self, score: Score, among: Bits, counts: Floats, purity: float) -> None:
         self.score, self.space, self.among = score, score.space, among
-        self.counts, self.rows = counts, float(counts.sum())
+        self.counts, self.rows, self.purity = counts, float(counts.sum()), purity
         self.base = np.clip(counts / self.rows, 1e-6, 1 - 2e-6)
         self.seen = {among.tobytes()}
         self.merits: dict[Rule, float] = {}
@@ -71,6 +72,8 @@ class _Beam:
         share = np.minimum(np.maximum(share, base), np.float32(1 - 1e-6))
         divergence = share * np.log(share / base) + (1 - share) * np.log((1 - share) / (1 - base))
         merit: NDArray[np.float32] = divergence * size
+        if self.purity:
+            merit *= np.maximum(size / SMALL_RULE, 1) ** -self.purity
         return merit
 
     def _refine(self, beam: list[Entry]) -> list[Entry]:

@@ -1,0 +1,1 @@
+"""What a list costs: `rows` and `space` count, and `score` adds the `prices` to the misfit."""

@@ -1,0 +1,1 @@
+"""Other lists for a small table: a `flawless` one, or one taught by a `forest`."""
