@@ -81,9 +81,11 @@ def expected(rules):
 @pytest.fixture
 def case(seed, database, monkeypatch):
     if seed % 4 >= 2:  # the paths that large tables take
-        monkeypatch.setattr("roughsql.miners.exact.frontier.TALL", 0)
+        for module in ("frontier", "splits"):
+            monkeypatch.setattr(f"roughsql.miners.exact.{module}.TALL", 0)
     if seed % 3 == 0:  # and huge ones
         monkeypatch.setattr("roughsql.miners.exact.frontier.AT_ONCE", 80)
+        monkeypatch.setattr("roughsql.miners.exact.splits._NUMBERS_A_QUERY", 80)
         monkeypatch.setattr("roughsql.model.condition._FEW_TUPLES", 0)
     return Case(seed, database)
 

@@ -127,7 +127,7 @@ def page(classes: exp.Expr, start: int, end: int) -> exp.Select:
     return everything(classes, _within("place", start, end))
 
 
-def groups_between(rows: exp.Expr, start: int, end: int, words: int) -> exp.Select:
+def groups_between(start: int, end: int, words: int, rows: exp.Expr) -> exp.Select:
     """Some consecutive groups, numbered from 0."""
     group = named(exp.Sub(this=ref("g"), expression=number(start)), "g")
     others = map(ref, [*(f"x{i}" for i in range(words)), "y", "w"])

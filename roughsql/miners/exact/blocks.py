@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from roughsql.data.census import Census
 from roughsql.measures import Counts, Mask, totals
 from roughsql.miners.exact.drafting import Drafting
-from roughsql.miners.exact.frontier import Numbers
+from roughsql.miners.exact.layout import Numbers
 from roughsql.model.tree import Path
 
 _BLOCKS_KEPT = 4096

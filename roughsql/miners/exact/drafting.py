@@ -103,9 +103,8 @@ class Drafting:
 
     def fits(self, lengths: NDArray[Any], rows: Counts) -> Mask:
         """Which rules meet `--max-conditions` and `--min-support`."""
-        return (lengths <= (self.limits.max_conditions or np.inf)) & (
-            rows >= self.limits.min_support
-        )
+        is_short = lengths <= (self.limits.max_conditions or np.inf)
+        return is_short & (rows >= self.limits.min_support)
 
     def within_limits(self, lengths: NDArray[Any], counts: Counts) -> Mask:
         """Which rules fit and, for `--for`, have lift."""

@@ -1,112 +1,121 @@
 """The multivariate tree's test: the generalization of a node's core (Shao, Qiu and Sun)."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from roughsql.data.codebooks import Categories
-from roughsql.measures import Counts, settled, totals
+from roughsql.data.coded import CodedTable
+from roughsql.measures import Counts, Mask, settled, totals
 from roughsql.miners.exact.drafting import Drafting
-from roughsql.miners.exact.frontier import Frontier, Numbers, narrowed
+from roughsql.miners.exact.frontier import Frontier
 from roughsql.miners.exact.growth import Branches, Growth, Test
+from roughsql.miners.exact.layout import Layout, Numbers, narrowed
 from roughsql.model.bulk import Lazy
 from roughsql.model.condition import Cell, among
 from roughsql.model.tree import Path
 
 
 def generalize(level: Frontier, varying: list[int], tree: Growth) -> Test | None:
-    """For each node whose core has a settled class: a leaf for each decision joins the classes
-    that are settled for it, and one more branch takes the rest."""
+    """The test of each node whose core has a settled class, as far as the limits allow."""
     if not (cores := level.cores(varying, tree.draft.beta)):
         return None
-    masks, mask_of = (
-        np.zeros((len(level.nodes), level.layout.words), np.int64),
-        cache(level.layout.mask),
-    )
-    masks[list(cores)] = [mask_of(tuple(core)) for core in cores.values()]
+    masks = np.zeros((len(level.nodes), level.layout.words), np.int64)
+    masks[list(cores)] = list(map(cache(level.layout.mask), map(tuple, cores.values())))
 
-    other = len(tree.draft.counts)  # a node's branches are its decisions, and then this
-    pages = []
-    for owner, keys, counts in level.classes(masks):
-        decision = np.where(settled(counts, tree.draft.beta), counts.argmax(axis=1), other)
-        label = owner * (other + 1) + decision
-        is_listed = (decision < other) & ~_is_null(level, tree.draft, masks[owner], keys)
-        pages.append((narrowed(label), keys, *_summed(label, np.column_stack([counts, is_listed]))))
-    label, keys, labels, sums = map(np.concatenate, zip(*pages, strict=True))
-    del pages
-    labels, sums = _summed(labels, sums)
-    (owner, decision), counts, listed = np.divmod(labels, other + 1), sums[:, :-1], sums[:, -1]
-    is_other = decision == other
-    size = np.maximum(np.where(is_other, totals(owner, listed, len(masks))[owner], listed), 1)
-
+    classes, labels, counts, listed = _join_classes(level, masks, tree.draft)
+    owner, is_other = labels // classes.width, classes.is_other(labels)
+    # The other branch lists the tuples of all its siblings.
+    size = np.where(is_other, totals(owner, listed, len(masks))[owner], listed).clip(1)
     has_settled = np.bincount(owner[~is_other], minlength=len(masks)) > 0
-    kept = np.flatnonzero((has_settled & tree.fits(level, owner, size, counts))[owner])
-    if not len(kept):
+    kept = (has_settled & tree.fits(level, owner, size, counts))[owner]
+    if not kept.any():
         return None
     if is_other[kept].any():
         level.forget_rivals()  # without the core's attributes, other rows are rivals
-    joint = _Joint(level, tree.draft, masks, label, keys, labels[kept])
-    number = tree.nodes.branches.add(joint.conditions, len(kept)) + np.arange(len(kept))
-    rest = np.flatnonzero(label % (other + 1) == other)
-    rest = rest[np.isin(label[rest], labels[kept])]
+
+    labels = labels[kept]
+    number = tree.nodes.number(lambda place: classes.branch(labels.item(place)), len(labels))
     branches = Branches(owner[kept], number, size[kept], counts[kept], is_other[kept])
-    return Test(branches, masks, keys[rest], np.searchsorted(labels[kept], label[rest]))
+    going_on = np.isin(classes.label, labels[branches.is_other])
+    way = np.searchsorted(labels, classes.label[going_on])
+    return Test(branches, masks, classes.keys[going_on], way)
+
+
+def _join_classes(
+    level: Frontier, masks: Numbers, draft: Drafting
+) -> tuple["_Classes", Numbers, Counts, Numbers]:
+    """A leaf for each decision joins the classes settled for it. One more branch takes the rest.
+
+    Gives the classes, and each branch's label, counts and number of settled tuples.
+    """
+    other, pages = len(draft.counts), []
+    for owner, keys, counts in level.classes(masks):
+        is_settled = settled(counts, draft.beta)
+        label = owner * (other + 1) + np.where(is_settled, counts.argmax(axis=1), other)
+        is_listed = is_settled & ~_is_bare_null(draft.coded, level.layout, masks[owner], keys)
+        summed = _summed(label, np.column_stack([counts, is_listed]))
+        pages.append((narrowed(label), keys, *summed))
+    label, keys, labels, sums = map(np.concatenate, zip(*pages, strict=True))
+    labels, sums = _summed(labels, sums)
+    starts = np.searchsorted(label // np.int64(other + 1), np.arange(len(masks) + 1))
+    classes = _Classes(draft.coded, level.layout, masks, starts, label, keys, other + 1)
+    return classes, labels, sums[:, :-1], sums[:, -1]
 
 
 def _summed(labels: Numbers, counts: Counts) -> tuple[Numbers, Counts]:
-    distinct, place = np.unique(labels, return_inverse=True)
-    return distinct, np.column_stack([totals(place, each, len(distinct)) for each in counts.T])
+    order = np.argsort(labels, kind="stable")
+    distinct, firsts = np.unique(labels[order], return_index=True)
+    return distinct, np.add.reduceat(counts[order], firsts)
 
 
-def _is_null(level: Frontier, draft: Drafting, masks: Numbers, keys: Numbers) -> NDArray[np.bool_]:
-    """The classes that `among` lists no value for: NULL, under a core of one uncut attribute."""
+def _is_bare_null(coded: CodedTable, layout: Layout, masks: Numbers, keys: Numbers) -> Mask:
+    """NULL under a core of one uncut attribute, which becomes `or_null` and no listed value."""
     found = np.zeros(len(keys), bool)
-    for each in level.layout.attributes(np.bitwise_or.reduce(masks)):
-        if isinstance(book := draft.coded.books[each], Categories) and book.nulls:
-            is_alone = (masks == level.layout.mask([each])).all(axis=1)
-            found |= is_alone & (level.layout.codes(each, keys) == book.distinct)
+    for each in layout.attributes(np.bitwise_or.reduce(masks)):
+        if isinstance(book := coded.books[each], Categories) and book.nulls:
+            is_alone = (masks == layout.mask([each])).all(axis=1)
+            found |= is_alone & (layout.codes(each, keys) == book.distinct)
     return found
 
 
-class _Joint:
-    """The conditions of the branches with these `labels`, from each class's `label` and `keys`."""
+@dataclass(frozen=True)
+class _Classes:
+    """The classes of each node's core, which is its row of `masks`, from its place in `starts` on.
 
-    def __init__(
-        self,
-        level: Frontier,
-        draft: Drafting,
-        masks: Numbers,
-        label: NDArray[Any],
-        keys: Numbers,
-        labels: Numbers,
-    ) -> None:
-        self._layout, self._coded, self._width = level.layout, draft.coded, len(draft.counts) + 1
-        self._masks, self._label, self._keys, self._labels = masks, label, keys, labels
-        ends = np.cumsum(np.bincount(label // self._width, minlength=len(masks)))
-        self._starts = np.concatenate([[0], ends])
+    A class's `label` names its branch: its node times `width`, plus its decision if it is settled,
+    and else one more than the last decision.
+    """
 
-    def conditions(self, branch: int) -> Path:
-        node, decision = divmod(self._labels.item(branch), self._width)
-        is_other = decision == self._width - 1
-        classes = slice(*self._starts[node : node + 2])
-        is_own = self._label[classes] == self._labels.item(branch)
-        keys = self._keys[classes][is_own != is_other]
-        core = self._layout.attributes(self._masks[node])
+    coded: CodedTable
+    layout: Layout
+    masks: Numbers
+    starts: Numbers
+    label: NDArray[Any]
+    keys: Numbers
+    width: int
 
-        def tuples(places: range) -> Any:
-            some = keys[places.start : places.stop : places.step]
-            columns = (self._cells(each, self._layout.codes(each, some)) for each in core)
-            return zip(*columns, strict=True)
+    def is_other(self, label: Any) -> Any:
+        return label % self.width == self.width - 1
 
-        condition = among(
-            [self._coded.books[each].feature for each in core], Lazy(len(keys), tuples)
-        )
+    def branch(self, label: int) -> Path:
+        node, is_other = label // self.width, self.is_other(label)
+        own = slice(*self.starts[node : node + 2])
+        keys = self.keys[own][(self.label[own] == label) != is_other]
+        core = self.layout.attributes(self.masks[node])
+        features = [self.coded.books[each].feature for each in core]
+        condition = among(features, Lazy(len(keys), partial(self._tuples, core, keys)))
         return (condition.negated() if is_other else condition,)
 
-    def _cells(self, attribute: int, codes: Numbers) -> Sequence[Cell]:
-        listed = codes.tolist()
-        cells = {code: self._coded.cell(attribute, code) for code in set(listed)}
-        return list(map(cells.__getitem__, listed))
+    def _tuples(self, core: list[int], keys: Numbers, at: range) -> Iterator[tuple[Cell, ...]]:
+        some = keys[np.arange(at.start, at.stop, at.step)]
+
+        def column(attribute: int) -> Iterator[Cell]:
+            codes = self.layout.codes(attribute, some).tolist()
+            return map({code: self.coded.cell(attribute, code) for code in set(codes)}.get, codes)
+
+        return zip(*map(column, core), strict=True)

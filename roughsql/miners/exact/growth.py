@@ -9,7 +9,8 @@ import numpy as np
 from roughsql.measures import Counts, Mask, settled, sizes
 from roughsql.miners.base import Found
 from roughsql.miners.exact.drafting import Drafting
-from roughsql.miners.exact.frontier import Frontier, Moves, Numbers, Split
+from roughsql.miners.exact.frontier import Frontier, Moves
+from roughsql.miners.exact.layout import Numbers, Split
 from roughsql.miners.exact.nodes import Ids, NodeRules, Nodes
 from roughsql.model.rules import Tree
 

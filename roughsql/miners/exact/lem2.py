@@ -12,7 +12,7 @@ from roughsql.measures import Mask, lower, totals, upper
 from roughsql.miners.base import Found
 from roughsql.miners.exact.blocks import Blocks, Uncovered, as_set
 from roughsql.miners.exact.drafting import Drafting
-from roughsql.miners.exact.frontier import Numbers
+from roughsql.miners.exact.layout import Numbers
 from roughsql.miners.exact.voting import Matches, as_vote, census_of
 from roughsql.miners.policy import Policy
 from roughsql.model.tree import Path

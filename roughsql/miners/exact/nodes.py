@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from roughsql.measures import Counts
 from roughsql.miners.exact.drafting import Drafting
-from roughsql.miners.exact.frontier import Numbers, narrowed
+from roughsql.miners.exact.layout import Layout, Numbers, narrowed
 from roughsql.model.bulk import Lazy
+from roughsql.model.condition import Condition
 from roughsql.model.rules import Distribution, HeldRules, Outcome, Rule
 from roughsql.model.tree import Path
 
@@ -64,17 +65,34 @@ class Nodes:
         zero = np.zeros(1, np.int32)
         self.broods.add(Brood(zero, zero, zero, draft.counts[None]), 1)
         # Every branch has a number. Each item gives the conditions of those in its run.
-        self.branches = Runs[Callable[[int], Path]]()
-        self.first_branch = [
-            self.branches.add(conditions, book.size)
-            for conditions, book in zip(draft.branch_of, draft.coded.books, strict=True)
-        ]
+        self._branches = Runs[Callable[[int], Path]]()
+        self._branch_of = draft.branch_of
+        sizes = (book.size for book in draft.coded.books)
+        self.first_branch = list(map(self._branches.add, draft.branch_of, sizes))
         # Neighbouring rules share most of their path.
         self.path = lru_cache(_REMEMBERED)(self._path)
         self._branch = lru_cache(_REMEMBERED)(self._conditions)
 
     def __len__(self) -> int:
         return self.broods.starts[-1]
+
+    def number(self, conditions: Callable[[int], Path], count: int) -> Numbers:
+        """Numbers for new branches. `conditions` gives those of each, by its place among them."""
+        return self._branches.add(conditions, count) + np.arange(count)
+
+    def number_keys(self, layout: Layout, attributes: Sequence[int], keys: Numbers) -> Numbers:
+        """Numbers for branches that each test all of these attributes."""
+        if len(attributes) == 1:
+            return self.first_branch[attributes[0]] + layout.codes(attributes[0], keys)
+        tests = [(self._branch_of[each], *layout.fields[each]) for each in attributes]
+
+        def conditions(place: int) -> Path:
+            words, path = keys[place].tolist(), list[Condition]()
+            for branch_of, word, shift, bits in tests:
+                path += branch_of(words[word] >> shift & (1 << bits) - 1)
+            return tuple(path)
+
+        return self.number(conditions, len(keys))
 
     def add(self, parent: Ids, branch: Numbers, size: Numbers, counts: Counts) -> Ids:
         """Children of some sorted nodes. `size` counts the conditions of each one's branch."""
@@ -106,7 +124,7 @@ class Nodes:
         return self.path(brood.parent.item(place)) + self._branch(brood.branch.item(place))
 
     def _conditions(self, branch: int) -> Path:
-        conditions, place = self.branches.find(branch)
+        conditions, place = self._branches.find(branch)
         return conditions(place)
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from roughsql.data.census import Census, hashed, numbered
 from roughsql.measures import Mask
-from roughsql.miners.exact.frontier import Numbers
+from roughsql.miners.exact.layout import Numbers
 from roughsql_sql.frontier import Field, lay_out
 
 # Fewer patterns than this are not worth a turn of their own.

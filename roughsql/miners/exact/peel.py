@@ -8,12 +8,11 @@ from roughsql.data.table import DecisionTable
 from roughsql.measures import Counts, best, decision_power, positive_rows, settled, sizes
 from roughsql.miners.base import Found
 from roughsql.miners.exact.drafting import Drafting
-from roughsql.miners.exact.frontier import Frontier, Moves, Split, narrowed
+from roughsql.miners.exact.frontier import Frontier, Moves
+from roughsql.miners.exact.layout import Split, narrowed
 from roughsql.miners.exact.nodes import Ids, NodeRules, Nodes
 from roughsql.miners.policy import Policy
-from roughsql.model.condition import Condition
 from roughsql.model.rules import Round
-from roughsql.model.tree import Path
 from roughsql.notes import progress
 from roughsql.options import Options
 
@@ -93,18 +92,7 @@ class Peeled:
         """Each one's conditions are those of the class that it came from, and the added ones."""
         owner, keys, counts = classes
         size = sum(self.draft.branch_sizes(each, part.layout.codes(each, keys)) for each in added)
-        if len(added) == 1:
-            branch = self._nodes.first_branch[added[0]] + part.layout.codes(added[0], keys)
-        else:
-            tests = [(self.draft.branch_of[each], *part.layout.fields[each]) for each in added]
-
-            def conditions(place: int) -> Path:
-                words, path = keys[place].tolist(), list[Condition]()
-                for branch_of, word, shift, bits in tests:
-                    path += branch_of(words[word] >> shift & (1 << bits) - 1)
-                return tuple(path)
-
-            branch = self._nodes.branches.add(conditions, len(keys)) + np.arange(len(keys))
+        branch = self._nodes.number_keys(part.layout, added, keys)
         return self._nodes.add(part.nodes[owner], branch, np.asarray(size), counts)
 
     def offer(self, nodes: Ids, counts: Counts) -> None:

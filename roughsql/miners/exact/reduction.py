@@ -11,7 +11,7 @@ from roughsql.errors import RoughsqlError
 from roughsql.measures import Mask, reaches, totals
 from roughsql.miners.base import Found
 from roughsql.miners.exact.drafting import Drafting
-from roughsql.miners.exact.frontier import Numbers
+from roughsql.miners.exact.layout import Numbers
 from roughsql.miners.exact.patterns import Patterns
 from roughsql.miners.exact.voting import Matches, as_vote, census_of
 from roughsql.miners.policy import Policy

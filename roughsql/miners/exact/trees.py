@@ -14,9 +14,10 @@ from roughsql.data.table import DecisionTable
 from roughsql.measures import TIE, entropy_by, power_by, roughness_by, settled
 from roughsql.miners.base import Found
 from roughsql.miners.exact.drafting import Drafting
-from roughsql.miners.exact.frontier import Frontier, Split
+from roughsql.miners.exact.frontier import Frontier
 from roughsql.miners.exact.generalize import generalize
 from roughsql.miners.exact.growth import Growth
+from roughsql.miners.exact.layout import Split
 from roughsql.miners.policy import Policy
 from roughsql.notes import progress
 from roughsql.options import Options

@@ -11,7 +11,7 @@ from roughsql.errors import RoughsqlError
 from roughsql.measures import Counts, Mask, reaches, sizes, totals
 from roughsql.miners.base import Found
 from roughsql.miners.exact.drafting import Drafting
-from roughsql.miners.exact.frontier import Numbers
+from roughsql.miners.exact.layout import Numbers
 from roughsql.model.rules import Counts as RuleCounts
 from roughsql.model.rules import Distribution, Rule
 from roughsql.model.tree import Path
