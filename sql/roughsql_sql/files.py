@@ -2,6 +2,7 @@
 
 import glob
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from sqlglot import exp
@@ -27,9 +28,9 @@ def scan(format: str, paths: Sequence[str], options: Mapping[str, Any]) -> exp.T
     return exp.Table(this=call(READERS[format], files, *settings))
 
 
-def pattern(path: str) -> str:
-    """A path for a reader, which takes every name as a glob."""
-    return glob.escape(path)
+def scan_files(format: str, paths: Sequence[Path], options: Mapping[str, Any]) -> exp.Table:
+    """The same for exactly these files. A reader takes every name as a glob."""
+    return scan(format, [glob.escape(str(path)) for path in paths], options)
 
 
 def table_in(
@@ -41,9 +42,9 @@ def table_in(
     return select([column(name) for name in names], rows, all_of(kept) if kept else None)
 
 
-def sniffed_format(path: str, type: str) -> exp.Select:
+def sniffed_format(path: Path, type: str) -> exp.Select:
     """The format in which DuckDB by itself would read a CSV file's dates or timestamps."""
-    sniffed = exp.Table(this=call("SNIFF_CSV", string(pattern(path))))
+    sniffed = exp.Table(this=call("SNIFF_CSV", string(glob.escape(str(path)))))
     return select([ref("DateFormat" if type == "date" else "TimestampFormat")], sniffed)
 
 

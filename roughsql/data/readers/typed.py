@@ -32,13 +32,13 @@ def in_parquet(job: Job, files: Files, unpacked: Sequence[Unpacked] = ()) -> Sou
     many = len(files.paths) > 1
     # Without can_have_nan, DuckDB trusts statistics that pyarrow wrote with no regard to NaN.
     options = {"can_have_nan": True, **({"union_by_name": True} if many else {})}
-    is_copy = any(each.recipe != {} for each in unpacked)
-    paths = [sql.pattern(str(each.path)) for each in unpacked] if is_copy else files.patterns
-    relation = Relation(sql.scan("parquet", paths, options), sql.parquet_row_number(many))
-    scan = None if is_copy else Scan("parquet", files.patterns, options)
-    source = as_source(job, relation, files.inputs, scan)
+    scan: Scan | None = Scan("parquet", files.patterns, options)
+    node = sql.scan("parquet", files.patterns, options)
+    if any(each.recipe != {} for each in unpacked):  # DuckDB cannot read the files as they were
+        scan, node = None, sql.scan_files("parquet", [each.path for each in unpacked], options)
+    source = as_source(job, Relation(node, sql.parquet_row_number(many)), files.inputs, scan)
     is_shadowed = source.find("file_row_number") or source.find("file_index")
-    return replace(source, relation=Relation(relation.node)) if is_shadowed else source
+    return replace(source, relation=Relation(node)) if is_shadowed else source
 
 
 def as_source(

@@ -1,12 +1,14 @@
 """CSV and TSV files. DuckDB reads them, but is told how: its own guesses drop rows in silence."""
 
 import csv
+import os
 import re
+import shutil
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +36,7 @@ Settings = dict[str, Any]
 _HEAD_ROWS = 1000
 _HEAD_CELLS = 100_000
 _LEAST_HEAD_ROWS = 30
+_TAIL_BYTES = 4096
 _LENIENT = {"null_padding": True, "parallel": False}
 _LENIENT_MODES: list[Settings] = [{}, {"new_line": "\\r\\n"}, {"strict_mode": False}]
 
@@ -79,11 +82,10 @@ def _with_misreading(source: Source, column: Column, path: Path) -> Column:
     if not (cleaning and cleaning.format and re.match(r"%[dmy]\W%[dm]\W", cleaning.format)):
         return column
     with suppress(EngineError):  # it may find no table there at all
-        [(theirs,)] = source.engine.run(sql.sniffed_format(str(path), column.type))
+        [(theirs,)] = source.engine.run(sql.sniffed_format(path, column.type))
         if theirs and theirs[:5] != cleaning.format[:5] and theirs[2] == cleaning.format[2]:
-            [span] = source.engine.run(
-                texts.span(source.relation.node, column_value(column, "duckdb"))
-            )
+            time = column_value(column, "duckdb")
+            [span] = source.engine.run(texts.span(source.relation.node, time))
             misread = Misreading(theirs[:8] + cleaning.format[8:], *map(str, span))
             return structs.replace(column, cleaning=structs.replace(cleaning, misread=misread))
     return column
@@ -115,12 +117,51 @@ def _look_at(job: Job, file: Unpacked, known: Dialect | None) -> Text:
 def _directly(job: Job, parts: Sequence[Text]) -> tuple[Sheet, Settings] | None:
     """The files by DuckDB's strict reader, and the settings that read them again."""
     settings = _settings(parts)
-    if settings is not None and all(part.regular for part in parts):
-        with suppress(EngineError):
-            sheet = _load(job, [part.file.path for part in parts], settings, parts[0])
-            # Exported SQL must not mix up the columns if the file is saved again.
-            return sheet, _by_header(settings) if parts[0].is_plain else settings
+    if settings is None or not all(part.regular for part in parts):
+        return None
+    first, paths = parts[0], [part.file.path for part in parts]
+    with suppress(EngineError):
+        if not parts[1:] and (padded := _with_padded_end(job, first)):
+            sheet = _load(job, [padded[0]], settings | {"hive_partitioning": False}, first)
+            return replace(sheet, short=padded[1]), settings | _LENIENT
+        # Exported SQL must not mix up the columns if the file is saved again.
+        again = _by_header(settings) if first.is_plain else settings
+        return _load(job, paths, settings, first), again
     return None
+
+
+def _with_padded_end(job: Job, text: Text) -> tuple[Path, list[str]] | None:
+    """If the last lines lack fields, as footers do: a copy that has them, and each one's fault."""
+    path, width, gap = text.file.path, len(text.layout.names), text.dialect.delimiter.encode()
+    with path.open("rb") as data:
+        data.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+        lines = data.readlines()[:0:-1]
+        ends = [*takewhile(lambda x: x.count(gap) < width - 1 and b'"' not in x, lines)][::-1]
+        if not b"".join(ends).strip():
+            return None
+        data.seek(0)
+        first = sum(1 for _ in data) - len(ends) + 1
+    copy, short = shutil.copyfile(path, job.scratch(".csv")), []
+    with copy.open("r+b") as out:
+        out.seek(-sum(map(len, ends)), os.SEEK_END)
+        for line, end in enumerate(ends, first):
+            row, fields = end.rstrip(b"\r\n"), end.count(gap) + 1
+            out.write(row + gap * (width - fields) * bool(row) + end[len(row) :])
+            if row.replace(gap, b"").strip() and not job.options.ragged:
+                short.append(_fault(text, line, fields))
+    return copy, short
+
+
+def _fault(text: Text, line: int, fields: int) -> str:
+    width = len(text.layout.names)
+    remedy = (
+        f"Put quotes around values that hold {text.dialect.delimiter!r}, "
+        "or give the right --delimiter or --skip"
+        if fields > width
+        else "Correct it, or give --ragged to leave the rest missing"
+    )
+    found = count_of(fields, "field")
+    return f"Line {line:,} of {text.file.name} has {found}, not {width}. {remedy}."
 
 
 def _settings(parts: Sequence[Text]) -> Settings | None:
@@ -155,11 +196,7 @@ def _by_header(settings: Settings) -> Settings:
 def _rewritten(job: Job, parts: Sequence[Text]) -> tuple[Sheet, Settings | None]:
     """The files by way of one even copy. DuckDB's lenient modes forgive too much to be trusted."""
     first, path = parts[0], job.scratch(".csv")
-    if (
-        parts[1:]
-        and len({part.file.path.parent for part in parts}) > 1
-        and "=" in str(first.file.path)
-    ):
+    if len({part.file.path.parent for part in parts}) > 1 and "=" in str(first.file.path):
         raise RoughsqlError(
             f"The partitions of {job.name} are not all plain, alike CSV files. "
             "Read one at a time to find the fault."
@@ -180,7 +217,7 @@ def _rewritten(job: Job, parts: Sequence[Text]) -> tuple[Sheet, Settings | None]
     even: Settings = {"header": True, "auto_detect": False, "escape": '"'}
     even |= {"columns": dict.fromkeys(first.layout.names, "VARCHAR"), "hive_partitioning": False}
     sheet = replace(_load(job, [path], even, first), short=short)
-    return sheet, _lenient(job, parts, _scan([path], even))
+    return sheet, _lenient(job, parts, sql.scan_files("csv", [path], even))
 
 
 def _copy_rows(job: Job, text: Text, writer: Any) -> list[str]:
@@ -190,15 +227,10 @@ def _copy_rows(job: Job, text: Text, writer: Any) -> list[str]:
     with closing(records(text.file, text.dialect)) as rows:
         for row, line in islice(rows, start, None):
             if (len(row) != width or short) and (cells := filled(row)):
-                fields = count_of(len(row), "field")
-                fault = f"Line {line:,} of {text.file.name} has {fields}, not {width}."
                 if cells[-1] >= width:
-                    raise RoughsqlError(
-                        f"{fault} Put quotes around values that hold {text.dialect.delimiter!r}, "
-                        "or give the right --delimiter or --skip."
-                    )
+                    raise RoughsqlError(_fault(text, line, len(row)))
                 if len(row) < width and not job.options.ragged:
-                    short.append(f"{fault} Correct it, or give --ragged to leave the rest missing.")
+                    short.append(_fault(text, line, len(row)))
                 elif short:
                     raise RoughsqlError(short[0])
             if row:
@@ -214,19 +246,15 @@ def _lenient(job: Job, parts: Sequence[Text], copy: exp.Expr) -> Settings | None
     expected = job.engine.run(texts.fingerprint(copy, names))
     for mode in _LENIENT_MODES:
         lenient = settings | _LENIENT | mode
-        query = texts.fingerprint(_scan([part.file.path for part in parts], lenient), names)
+        rows = sql.scan_files("csv", [part.file.path for part in parts], lenient)
         with suppress(EngineError):
-            if job.engine.run(query) == expected:
+            if job.engine.run(texts.fingerprint(rows, names)) == expected:
                 return lenient
     return None
 
 
-def _scan(paths: Sequence[Path], settings: Settings) -> exp.Expr:
-    return sql.scan("csv", [sql.pattern(str(path)) for path in paths], settings)
-
-
 def _load(job: Job, paths: Sequence[Path], settings: Settings, first: Text) -> Sheet:
-    rows, names = _scan(paths, settings), first.layout.names
+    rows, names = sql.scan_files("csv", paths, settings), first.layout.names
     if len(paths) > 1:
         names = tuple(each.name for each in job.engine.describe(nodes.everything(rows)))
     head = dict(zip(first.layout.names, zip(*first.body, strict=False), strict=False))

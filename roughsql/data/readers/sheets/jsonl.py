@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from roughsql.data.readers.job import Job
@@ -31,13 +32,12 @@ _HEAD_ROWS = 200
 
 def read(job: Job, files: Files, unpacked: Sequence[Unpacked]) -> Source:
     paths = [each.path for each in unpacked]
-    patterns = [sql.pattern(str(path)) for path in paths]
-    found = _columns(job, patterns)
+    found = _columns(job, paths)
     job.check_width(len(found))
     nested = [each for each in found if each.stored in ("STRUCT", "LIST", "MAP")]
     types = {each.name: "JSON" if each in nested else "VARCHAR" for each in found}
     options = _UNPARTITIONED | {"columns": types}
-    rows = sql.scan("json", patterns, options)
+    rows = sql.scan_files("json", paths, options)
     quoted = {each.name for each in found if each.type == "text"}
     first = job.engine.run(nodes.everything(rows).limit(_HEAD_ROWS))
     head = {
@@ -52,15 +52,15 @@ def read(job: Job, files: Files, unpacked: Sequence[Unpacked]) -> Source:
     return replace(source, columns=tuple(columns))
 
 
-def _columns(job: Job, patterns: Sequence[str]) -> list[Column]:
+def _columns(job: Job, paths: Sequence[Path]) -> list[Column]:
     """Every key. DuckDB surveys all rows on one thread, but checks a sample's keys on many."""
     with suppress(EngineError):
-        sampled = sql.scan("json", patterns, _SURVEY)
+        sampled = sql.scan_files("json", paths, _SURVEY)
         found = job.engine.describe(nodes.everything(sampled))
         job.engine.run(texts.value_counts(sampled, [each.name for each in found]))
         return found
     try:
-        whole = sql.scan("json", patterns, _SURVEY | {"sample_size": -1})
+        whole = sql.scan_files("json", paths, _SURVEY | {"sample_size": -1})
         return job.engine.describe(nodes.everything(whole))
     except EngineError as error:
         raise RoughsqlError(

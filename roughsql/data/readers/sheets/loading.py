@@ -93,7 +93,7 @@ def keep(job: Job, query: exp.Select, columns: Sequence[str], large: bool) -> Re
         height = min(122_880, max(2048, _GROUP_CELLS // len(columns)))
         job.duckdb.copy(query, path, _PARQUET | {"row_group_size": height})
         options = {"can_have_nan": True, "hive_partitioning": False}
-        node, key = sql.scan("parquet", [sql.pattern(str(path))], options), "file_row_number"
+        node, key = sql.scan_files("parquet", [path], options), "file_row_number"
     else:
         node, key = job.duckdb.materialize(query), "rowid"
     shadowed = key in map(folded, columns)
