@@ -1,24 +1,53 @@
-"""`mine` on a CSV file beside one DuckDB scan of it: python benchmarks/reading.py [ROWS...]"""
+"""`mine` on generated files of many formats, beside one DuckDB scan of each.
 
+python benchmarks/reading.py [FILE...]
+"""
+
+import shutil
 import sys
 
 import tables
-from harness import ROUGHSQL, generated, report, side_by_side
+from harness import ROUGHSQL, WORK, generated, report, side_by_side
 
 PEER = "one DuckDB scan"
-SCAN = "import duckdb, sys; duckdb.read_csv(sys.argv[1]).aggregate('MAX(COLUMNS(*))').fetchall()"
+SCAN = "import duckdb, sys; duckdb.sql(f'SELECT MAX(COLUMNS(*)) FROM {sys.argv[1]!r}').fetchall()"
 
 
-def compare(rows):
-    path = generated(f"mixed-{rows}.csv", f"FROM '{tables.mixed(rows)}'")
-    commands = {
-        "roughsql mine": [*ROUGHSQL, "mine", path, "--target", "class"],
-        PEER: [sys.executable, "-c", SCAN, path],
-    }
-    timings = side_by_side(commands, repeats=3 if rows < 5_000_000 else 1)
-    report(f"{rows:,} rows, {path.stat().st_size / 1e6:,.1f} MB", timings, PEER)
+def saved(rows, suffix):
+    return generated(f"mixed-{rows}.{suffix}", f"FROM '{tables.mixed(rows)}'")
 
+
+def wide():
+    columns = tables.mixed_columns(500)
+    return tables.table("wide-20000.csv", 20_000, columns, tables.noisy(tables.PLANTED))
+
+
+def with_footer():
+    path = WORK / "footer-1000000.csv"
+    if not path.exists():
+        with shutil.copyfile(saved(1_000_000, "csv"), path).open("a") as file:
+            file.write("(1000000 rows)\n")
+    return path
+
+
+FILES = {
+    "1000-csv": lambda: saved(1_000, "csv"),
+    "1M-csv": lambda: saved(1_000_000, "csv"),
+    "10M-csv": lambda: saved(10_000_000, "csv"),
+    "500-columns-csv": wide,
+    "1M-footer": with_footer,
+    "1M-gzip": lambda: saved(1_000_000, "csv.gz"),
+    "1M-jsonl": lambda: saved(1_000_000, "jsonl"),
+}
 
 if __name__ == "__main__":
-    for rows in map(int, sys.argv[1:] or [1_000, 1_000_000, 10_000_000]):
-        compare(rows)
+    for name in sys.argv[1:] or FILES:
+        path = FILES[name]()
+        # DuckDB by itself takes a file with a footer for one column.
+        clean = FILES["1M-csv"]() if name == "1M-footer" else path
+        commands = {
+            "roughsql mine": [*ROUGHSQL, "mine", path, "--target", "class"],
+            PEER: [sys.executable, "-c", SCAN, clean],
+        }
+        timings = side_by_side(commands, repeats=1 if name == "10M-csv" else 3)
+        report(f"{name}, {path.stat().st_size / 1e6:,.1f} MB", timings, PEER)
