@@ -11,10 +11,14 @@ import pytest
 from random_tables import meets
 
 from roughsql import measures
-from roughsql.rough.core import core, cores
+from roughsql.rough.core import cores
 from roughsql_sql.classes import _least_fraction_from
 
 pytest_plugins = ["rough_fixtures"]
+
+
+def core(table, beta):
+    return cores(table, beta).get(0, [])
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -23,7 +27,7 @@ def test_each_class_is_exactly_the_rows_that_meet_its_conditions(database, scale
     source, db = database.load(brute.arrow(rows))
     method = ("none", "quantile", "power", "width")[seed % 4]
     with brute.coded(source, discretize=method, **brute.keywords(rows), **db) as table:
-        found = table.universe.classes(table.universe.attributes)
+        found = table.universe.census().classes()
         for codes, counts in zip(found.codes.tolist(), found.counts.tolist(), strict=True):
             pairs = zip(table.books, codes, strict=True)
             tests = [
@@ -50,7 +54,7 @@ def test_codes_rise_with_the_values_of_every_type(database, scale):
     for method in ("none", "quantile"):
         with brute.coded(source, discretize=method, **db) as coded:
             for attribute, name in enumerate(values):
-                found = coded.universe.classes([attribute])
+                found = coded.universe.only([attribute]).census().classes()
                 expected = [0, 1, 1, 1, 2] if name == "flag" else [0, 1, 2, 3, 4]
                 assert found.counts.argmax(axis=0).tolist() == expected, (method, name)
 

@@ -75,7 +75,8 @@ def test_the_multivariate_tree_of_the_weather():
 )
 def test_the_roughness_of_the_weather(beta, expected):
     with coded(WEATHER, "play") as table:
-        splits = [table.universe.classes([a]).counts for a in table.universe.attributes]
+        census = table.universe.census()
+        splits = [census.only([a]).classes().counts for a in census.attributes]
     found = [measures.roughness_by(np.zeros(len(x), int), x, Fraction(beta))[0] for x in splits]
     assert found == pytest.approx(expected)
 

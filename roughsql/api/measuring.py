@@ -9,11 +9,12 @@ from typing import Any
 from sqlglot import exp
 
 from roughsql.api.tables import open_table
+from roughsql.data.census import Classes
 from roughsql.data.coded import CodedTable
 from roughsql.data.regions import region_query
 from roughsql.data.source import Source
 from roughsql.data.target import find_label
-from roughsql.data.universe import FEW, Classes
+from roughsql.data.universe import FEW
 from roughsql.data.writing import file_options, write_rows
 from roughsql.engines.base import Relation
 from roughsql.errors import RoughsqlError
@@ -26,7 +27,7 @@ from roughsql.notes import note_left_out, progress
 from roughsql.options import Options, commands
 from roughsql.options.formats import format_of
 from roughsql.options.rough import RegionOptions, RoughOptions, UnknownOptions
-from roughsql.rough.approximations import approximate, discernibility, listed_classes
+from roughsql.rough.approximations import approximate, discernibility
 from roughsql.rough.coding import codebooks, coded_table
 from roughsql.rough.tolerance import approximate_tolerantly
 
@@ -103,8 +104,13 @@ def _measures(coded: CodedTable, options: Options, tolerant: bool) -> Measures:
     subject, whole = Subject.coded(coded), found.quality
     classes = matrix = None
     if whole and (asked.classes or asked.matrix):
-        limit = (_MATRIX_CLASSES, "--matrix") if asked.matrix else (FEW, "--classes")
-        listed = listed_classes(coded.universe, whole.classes, *limit)
+        most, flag = (_MATRIX_CLASSES, "--matrix") if asked.matrix else (FEW, "--classes")
+        if whole.classes > most:
+            raise RoughsqlError(
+                f"The table has {whole.classes:,} equivalence classes, and {flag} lists at most "
+                f"{most:,}. Choose fewer columns with --columns, or fewer rows with --where."
+            )
+        listed = coded.universe.census().classes()
         classes = _classes(coded, listed, beta)
         if asked.matrix:
             entries = discernibility(listed, beta).items()

@@ -17,7 +17,6 @@ _WORD = 1 << 62
 _SPARSE = 16
 # A count matrix is filled in whole up to this many cells for each entry.
 _DENSE = 4
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Partition(NamedTuple):
@@ -37,6 +36,13 @@ class Partition(NamedTuple):
         several = np.zeros(self.classes, bool)
         several[self.of[some[self.of] != values]] = True
         return several.take(self.of)
+
+
+class Classes(NamedTuple):
+    """Equivalence classes, sorted by their codes: a row of `codes` and of `counts` for each."""
+
+    codes: NDArray[Any]
+    counts: Counts
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,14 @@ class Census:
                     break
             key, room = key * self.sizes[each] + self.codes[each], room * self.sizes[each]
         return ranked(key, room)
+
+    def classes(self) -> Classes:
+        of, count = self.finest
+        codes = np.zeros((count, len(self.sizes)), np.int64)
+        counts = np.zeros((count, self.decisions), np.int64)
+        codes[of] = np.reshape(list(self.codes.values()), (-1, self.height)).T
+        np.add.at(counts, (of, self.decision), self.rows)
+        return Classes(codes, counts)
 
     def cells(self, attributes: Sequence[int], by: int | None = None) -> Cells:
         return self.cells_of(self.partition(attributes if by is None else [by, *attributes]), by)
@@ -185,24 +199,3 @@ def ranked(key: NDArray[np.int64], room: int) -> Partition:
     rank = np.empty(room, np.int64)
     rank[distinct] = np.arange(len(distinct))
     return Partition(rank[key], len(distinct))
-
-
-def numbered(words: NDArray[np.int64]) -> Partition:
-    """The columns that are equal, in no order. A hash table finds most without a sort."""
-    count = words.shape[1]
-    slot = hashed(words, bits := count.bit_length() + 1)
-    holder = np.empty(1 << bits, np.int32)
-    holder[slot] = np.arange(count, dtype=np.int32)
-    alike = holder.take(slot).astype(np.intp)
-    if len(clashing := np.flatnonzero((words.take(alike, axis=1) != words).any(axis=0))):
-        alike[clashing] = clashing[numbered(words[:, clashing] * (2 * count + 1)).of]
-    return Partition(alike, count)
-
-
-def hashed(words: NDArray[np.int64], bits: int) -> NDArray[np.int64]:
-    """A number of so many bits for each column, by Fibonacci hashing."""
-    mixed: NDArray[np.uint64] = words[0].view(np.uint64) * _GOLDEN
-    for word in words[1:]:
-        mixed = (mixed ^ (mixed >> 32) ^ word.view(np.uint64)) * _GOLDEN
-    mixed >>= 64 - bits
-    return mixed.view(np.int64)

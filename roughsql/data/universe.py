@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 from math import log2
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from sqlglot import exp
 
 from roughsql.data.census import Census
 from roughsql.engines.base import Engine
-from roughsql.measures import Cells, Counts, totals
+from roughsql.measures import Cells, totals
 from roughsql_sql import classes as sql
 from roughsql_sql import forms, names, nodes
 
@@ -24,13 +24,6 @@ TALL = 20_000
 FEW = 100_000
 # Up to this many decisions, a query counts each in a column of its own.
 _PIVOTED = 16
-
-
-class Classes(NamedTuple):
-    """Equivalence classes, sorted by their codes: a row of `codes` and of `counts` for each."""
-
-    codes: NDArray[Any]
-    counts: Counts
 
 
 @dataclass(frozen=True)
@@ -69,12 +62,6 @@ class Universe:
         """The logarithm of how many classes these attributes could have."""
         return sum(log2(self.sizes[each]) for each in attributes)
 
-    def classes(self, attributes: Sequence[int]) -> Classes:
-        """The classes of some coded attributes."""
-        query = sql.projected(self.rows, self.columns(attributes), self.weighted)
-        *codes, decisions, rows = self.engine.arrays(query)
-        return count_matrix(codes, decisions, rows, self.decisions)
-
     def cells(self, attributes: Sequence[int], by: int | None = None) -> Cells:
         """The counts of these attributes' classes, however many. Their group is their `by`."""
         group = None if by is None else self.columns([by])[0]
@@ -105,8 +92,8 @@ class Universe:
         return lows[order], highs[order]
 
     def census(self, most: int | None = None) -> Census:
-        """Every class of all attributes, with its counts."""
-        query = sql.projected(self.rows, self.columns(self.attributes), self.weighted)
+        """Every class of all attributes with its counts, or any `most` entries of that."""
+        query = self._entries()
         *codes, decision, rows = self.engine.arrays(
             query.limit(most, copy=False) if most else query
         )
@@ -117,8 +104,8 @@ class Universe:
     def census_within(self, most: int) -> Census | None:
         """The census, unless it has more entries than this. The first rows often show that."""
         if self.height > 4 * most:
-            first = replace(self, rows=nodes.everything(self.rows).limit(2 * most, copy=False))
-            classes = sql.class_counts(first.rows, self.key(self.attributes), self.weighted)
+            first = nodes.everything(self.rows).limit(2 * most, copy=False)
+            classes = sql.class_counts(first, self.key(self.attributes), self.weighted)
             if self.engine.run(sql.row_total(classes))[0][0] > most:
                 return None
         census = self.census(most + 1)
@@ -155,8 +142,7 @@ class Universe:
     @contextmanager
     def marked(self, beta: Fraction) -> Iterator["Universe"]:
         """The table with its positive region marked, for `cells` to compare others with."""
-        classes = sql.projected(self.rows, self.columns(self.attributes), self.weighted)
-        query = sql.marked(classes, self.key(self.attributes), beta, self.size)
+        query = sql.marked(self._entries(), self.key(self.attributes), beta, self.size)
         with replace(self, weighted=True, is_marked=True).keeping(query) as kept:
             yield kept
 
@@ -164,8 +150,7 @@ class Universe:
     def generalized(self) -> Iterator["Universe"]:
         """The table in which each class's decision is the set of its rows' decisions."""
         columns, key = self.columns(self.attributes), self.key(self.attributes)
-        classes = sql.projected(self.rows, columns, self.weighted)
-        query = sql.by_decision_set(classes, key, columns, self.decisions)
+        query = sql.by_decision_set(self._entries(), key, columns, self.decisions)
         with replace(self, weighted=True).keeping(query) as kept:
             [(highest,)] = self.engine.run(sql.highest_decision(kept.rows))
             yield replace(kept, decisions=highest + 1, rarer=None)
@@ -188,15 +173,5 @@ class Universe:
         yield replace(self, rows=rows, height=height, sampler=None)
         self.engine.drop(rows)  # after an error, closing the engine does it
 
-
-def count_matrix(
-    codes: Sequence[NDArray[Any]], decisions: NDArray[Any], rows: NDArray[Any], width: int
-) -> Classes:
-    """Classes from a GROUP BY's columns: some codes, the decision and the rows."""
-    order = np.lexsort(codes[::-1]) if len(codes) else np.arange(len(rows))
-    stacked = np.column_stack(codes)[order] if len(codes) else np.empty((len(rows), 0), np.int64)
-    first = np.ones(len(rows), bool)
-    first[1:] = (stacked[1:] != stacked[:-1]).any(axis=1)
-    counts = np.zeros((int(first.sum()), width), np.int64)
-    counts[np.cumsum(first) - 1, decisions[order]] = rows[order]
-    return Classes(stacked[first], counts)
+    def _entries(self) -> exp.Select:
+        return sql.projected(self.rows, self.columns(self.attributes), self.weighted)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughsql.data.universe import Classes, Universe
-from roughsql.errors import RoughsqlError
+from roughsql.data.census import Classes
+from roughsql.data.universe import Universe
 from roughsql.measures import Cells, settled
 from roughsql.rough.core import removals
 
@@ -62,15 +62,6 @@ def quality(cells: Cells, beta: Fraction) -> Quality:
         certainty=cells.certainty(),
         entropy=cells.bits() / rows,
     )
-
-
-def listed_classes(universe: Universe, count: int, most: int, flag: str) -> Classes:
-    if count > most:
-        raise RoughsqlError(
-            f"The table has {count:,} equivalence classes, and {flag} lists at most {most:,}. "
-            "Choose fewer columns with --columns, or fewer rows with --where."
-        )
-    return universe.classes(universe.attributes)
 
 
 def discernibility(classes: Classes, beta: Fraction) -> dict[tuple[int, int], list[int]]:

@@ -25,10 +25,6 @@ class Removal(NamedTuple):
     gained: int
 
 
-def core(table: Universe | Census, beta: Fraction) -> list[int]:
-    return cores(table, beta).get(0, [])
-
-
 def cores(table: Universe | Census, beta: Fraction, by: int | None = None) -> dict[int, list[int]]:
     """The core of each group of rows that agree on the attribute `by`, unless it is empty."""
     table = table.handy()
@@ -53,9 +49,9 @@ def _witnessed(table: Universe, beta: Fraction) -> list[int]:
     ]
 
 
-def removals(table: Universe | Census, beta: Fraction, by: int | None = None) -> list[Removal]:
-    """Each removal of one attribute that changes a positive region, in the attributes' order."""
-    return sorted(_narrow(table.handy(), _varying(table, by), beta, by))
+def removals(table: Universe | Census, beta: Fraction) -> list[Removal]:
+    """Each removal of one attribute that changes the positive region, in the attributes' order."""
+    return sorted(_narrow(table.handy(), _varying(table, None), beta, None))
 
 
 def _varying(table: Universe | Census, by: int | None) -> list[int]:

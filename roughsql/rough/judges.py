@@ -1,5 +1,6 @@
 """Whether a set of attributes keeps what all of them tell about the decision."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -90,7 +91,8 @@ class TableJudge(Judge):
         super().__init__(sample, criterion)
         self.size, self.height = universe.size, universe.height
         self._stored, self._table = stored, universe
-        self._witnesses = [Judge(sample, criterion)] if criterion.monotone else []
+        self._witnesses: deque[Judge] = deque(maxlen=_WITNESSES)
+        self._witness(sample)
         self._counted: dict[frozenset[int], Cells] = {}
         self._conflicts: _Conflicts | None = None
         self._conflicts_stored = stored.enter_context(ExitStack())
@@ -104,17 +106,16 @@ class TableJudge(Judge):
         return self._counted[key]
 
     def keeps(self, attributes: Sequence[int], doubtful: Sequence[int] = ()) -> bool:
-        if any(each.shortfall(attributes) > self.allowance for each in self._witnesses):
+        if self._is_refuted(attributes):
             return False
         if not self.criterion.monotone or self.criterion.epsilon:
             return super().keeps(attributes)
         if doubtful and not self._is_narrowed(attributes):
             certain = [each for each in attributes if each not in doubtful]
             # Rows that differ in few attributes are seldom drawn together, except in such a slice.
-            if (near := self._rows().slice(certain)) and near.height:
-                self._witnesses = [Judge(near, self.criterion), *self._witnesses][:_WITNESSES]
-                if self._witnesses[0].shortfall(attributes) > self.allowance:
-                    return False
+            self._witness(self._rows().slice(certain))
+            if self._is_refuted(attributes):
+                return False
             self._narrow(certain)
         if self._conflicts is None or not self._is_narrowed(attributes):
             return super().keeps(attributes)
@@ -131,12 +132,18 @@ class TableJudge(Judge):
                 yield attribute
             conflicts = self._narrow(chosen)
             guide = conflicts if isinstance(conflicts, Census) else conflicts.sample()[0]
-            if self.criterion.monotone:
-                self._witnesses = [Judge(guide, self.criterion), *self._witnesses][:_WITNESSES]
+            self._witness(guide)
             if not guide.unresolved(guide.partition(chosen))[0].height:
                 # Too few rows are left to tell apart for a sample to meet them.
                 chosen.append(next(greedy(conflicts, chosen)))
                 yield chosen[-1]
+
+    def _witness(self, sample: Census | None) -> None:
+        if sample and sample.height and self.criterion.monotone:
+            self._witnesses.appendleft(Judge(sample, self.criterion))
+
+    def _is_refuted(self, attributes: Sequence[int]) -> bool:
+        return any(each.shortfall(attributes) > self.allowance for each in self._witnesses)
 
     def _narrow(self, attributes: Sequence[int]) -> Universe | Census:
         """Keep the rows that these attributes confuse. No others matter to any larger set."""

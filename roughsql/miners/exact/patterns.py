@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from roughsql.data.census import Census, hashed, numbered
+from roughsql.data.census import Census, Partition
 from roughsql.measures import Mask
 from roughsql.miners.exact.layout import Numbers
 from roughsql_sql.frontier import Field, lay_out
@@ -18,7 +18,8 @@ from roughsql_sql.frontier import Field, lay_out
 # Fewer patterns than this are not worth a turn of their own.
 _BATCH = 50_000
 # Looking at this many patterns shows whether it pays to sift them all.
-_PROBE = 1000
+_PROBE, _WORTH_SIFTING = 1000, 0.7
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Patterns:
     def are_mixed_without(self, attribute: int, decisions: Numbers) -> Mask:
         """Whether each rule, less one condition, covers entries with different decisions."""
         near = self._agreeing(~self._mask([attribute]))
-        groups = numbered(near.words | self._mask([attribute]))
+        groups = _numbered(near.words | self._mask([attribute]))
         return groups.varies(decisions.take(near.entry))[near.own]
 
     def dropping(self, attribute: int, dropped: Mask) -> list["Patterns"]:
@@ -74,7 +75,7 @@ class Patterns:
 
         A dropped attribute has -1. Rules that keep earlier attributes come first.
         """
-        of, count = numbered(self.words)
+        of, count = _numbered(self.words)
         member = np.full(count, -1)
         member[of[self.own]] = self.own
         rules = np.flatnonzero(member >= 0)
@@ -99,7 +100,10 @@ class Patterns:
 
     def _sifted(self, mask: Numbers) -> "Patterns":
         step = len(self.entry) // _PROBE
-        if step > 10 and _like(self.words[:, ::step], self.words[:, self.own], mask).mean() > 0.7:
+        if (
+            step > 10
+            and _like(self.words[:, ::step], self.words[:, self.own], mask).mean() > _WORTH_SIFTING
+        ):
             return self
         return self._agreeing(mask)
 
@@ -111,8 +115,31 @@ class Patterns:
 
 
 def _like(words: Numbers, rules: Numbers, mask: Numbers) -> Mask:
+    """Whether each column's hash under a mask is that of some rule."""
     bits = min(rules.shape[1].bit_length() + 6, 24)
     taken = np.zeros(1 << bits, bool)
-    taken[hashed(rules & mask, bits)] = True
+    taken[_hashed(rules & mask, bits)] = True
     pieces = (words[:, start : start + _BATCH] for start in range(0, words.shape[1], _BATCH))
-    return np.concatenate([taken.take(hashed(each & mask, bits)) for each in pieces])
+    return np.concatenate([taken.take(_hashed(each & mask, bits)) for each in pieces])
+
+
+def _numbered(words: Numbers) -> Partition:
+    """The columns that are equal, in no order. A hash table finds most without a sort."""
+    count = words.shape[1]
+    slot = _hashed(words, bits := count.bit_length() + 1)
+    holder = np.empty(1 << bits, np.int32)
+    holder[slot] = np.arange(count, dtype=np.int32)
+    alike = holder.take(slot).astype(np.intp)
+    if len(clashing := np.flatnonzero((words.take(alike, axis=1) != words).any(axis=0))):
+        # An odd factor keeps them distinct, and gives them other slots.
+        alike[clashing] = clashing[_numbered(words[:, clashing] * (2 * count + 1)).of]
+    return Partition(alike, count)
+
+
+def _hashed(words: Numbers, bits: int) -> Numbers:
+    """A number of so many bits for each column, by Fibonacci hashing."""
+    mixed: NDArray[np.uint64] = words[0].view(np.uint64) * _GOLDEN
+    for word in words[1:]:
+        mixed = (mixed ^ (mixed >> 32) ^ word.view(np.uint64)) * _GOLDEN
+    mixed >>= 64 - bits
+    return mixed.view(np.int64)
