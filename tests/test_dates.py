@@ -113,6 +113,9 @@ def test_a_time_of_day_gives_its_hour(database, tmp_path, format):
         counted = duckdb.sql(f"SELECT COUNT(*) FROM '{path}' WHERE {each.rules[0].where}")
         assert counted.fetchall() == [(model.rules[0].covered,)]
     assert model.evaluate(source, by="sent", **db).accuracy > 0.9
+    if format == "%H:%M":
+        late = model.evaluate(path, where="sent >= '12:00'")
+        assert late.rows == sum(each.hour >= 12 for each in moments)
 
 
 def test_the_model_saves_its_zone(database, tmp_path):

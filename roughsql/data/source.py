@@ -100,6 +100,8 @@ class Source:
                 first, *fields = each.parts
                 used.append(self.settled(self.column(first.name, flag)))
                 value = column_value(used[-1], self.engine.dialect)
+                if used[-1].type == "time" and self.engine.dialect != "spark":
+                    value = names.cast(value, "time")  # as text, 9:30 would follow 12:00
                 each.replace(features.field_of(value, fields))
         try:
             query = nodes.select([names.named(node, "v")], self.relation.node, nodes.is_null(node))

@@ -15,6 +15,7 @@ SQL_TYPES = {
     "float": exp.DType.DOUBLE,
     "real": exp.DType.DOUBLE,
     "date": exp.DType.DATE,
+    "time": exp.DType.TIME,
     "timestamp": exp.DType.TIMESTAMPNTZ,
     "timestamptz": exp.DType.TIMESTAMPNTZ,
 }
