@@ -5,7 +5,7 @@ import numpy as np
 from roughsql.miners.search.loss.prices import roughness
 from roughsql.miners.search.loss.rows import SAMPLE_ROWS
 from roughsql.miners.search.loss.score import Score
-from roughsql.miners.search.moves.long import for_accuracy, long_list, sweep, wins
+from roughsql.miners.search.moves.long import long_list, sweep, wins
 from roughsql.miners.search.moves.optimize import FEW_RULES, Optimizer, insert, peel, polish
 from roughsql.miners.search.moves.straddle import unpatch
 from roughsql.miners.search.problem import RuleList, conditions
@@ -14,8 +14,8 @@ from roughsql.options.mining import SHORT_RULES
 
 READABLE_CONDITIONS = 60
 LEAST_STEP, GREATEST_STEP, MAX_RISE = 1.09, 1.4, 2.5  # factors on the prices
-SWEEPS = 3
-MANY_RULES = 16
+SWEEPS, SWEEP_GAIN = 3, 0.002  # another follows one that saves this share of the loss
+MANY_RULES, ERROR_WEIGHT = 16, 2.0
 MIN_ROUGHNESS = 2.0  # worth a fresh start
 FLUKE_NATS = 3.0  # a condition that saves less than this beyond its naming price barely pays
 MAX_FLUKES = 2
@@ -45,7 +45,9 @@ def _draft(score: Score) -> RuleList:
     """A first local minimum. Sweeps bring many rules near one for less than polishing does."""
     rules = peel(score)
     for _ in range(SWEEPS if len(rules) > FEW_RULES else 0):
-        rules = sweep(score, rules)
+        before, rules = rules, sweep(score, rules)
+        if score.loss(rules) > (1 - SWEEP_GAIN) * score.loss(before):
+            break
     return Optimizer(score).descend(rules)
 
 
@@ -66,18 +68,20 @@ def sharpen(score: Score, rules: RuleList) -> tuple[Score, RuleList]:
     """Give errors a price too, if rules run short and that wins rows."""
     if score.limits.focus is not None or not (len(rules) > MANY_RULES or _too_long(score, rules)):
         return score, rules
-    sharp = for_accuracy(score)
+    sharp = score.for_accuracy(ERROR_WEIGHT)
     sharper = Optimizer(sharp).descend(rules)
     return (sharp, sharper) if wins(score, sharper, rules) else (score, rules)
 
 
 def shorten(score: Score, rules: RuleList) -> tuple[Score, RuleList]:
     """Raise the prices, a step at a time, while the list is too long to read."""
-    rise = 1.0
+    rise, least = 1.0, LEAST_STEP
     while _too_long(score, rules) and rise < MAX_RISE:
-        step = float(np.clip(conditions(rules) / READABLE_CONDITIONS, LEAST_STEP, GREATEST_STEP))
+        step = float(np.clip(conditions(rules) / READABLE_CONDITIONS, least, GREATEST_STEP))
         score, rise = score.repriced(score.prices * step), rise * step
-        rules = Optimizer(score).descend(rules)
+        before, rules = rules, polish(score, rules)
+        if rules == before:
+            least *= least
     return score, rules
 
 

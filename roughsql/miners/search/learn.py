@@ -1,6 +1,7 @@
 """The steps of the search."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from roughsql.miners.search.fit import fit
 from roughsql.miners.search.loss.prices import (
@@ -32,7 +33,8 @@ def search(classes: Classes, limits: Limits) -> list[tuple[Test, ...]]:
     prices = working_prices(classes)[kept]
     score = Score(space, classes.scale, limits, prices, error_weight(classes, limits))
     strict = score.repriced(naming_prices(classes)[kept])
-    rules = score.lawful(_learn(classes, kept, score, strict))
+    with threadpool_limits(1, "blas"):  # on such small products, threads only wait for each other
+        rules = score.lawful(_learn(classes, kept, score, strict))
     return list(renumber(tuple(tuple(map(space.plainest, rule)) for rule in rules), kept))
 
 

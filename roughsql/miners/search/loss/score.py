@@ -51,8 +51,10 @@ class Score:
     def repriced(self, prices: Floats) -> "Score":
         return Score(self.space, self.scale, self.limits, prices, self._error_weight, self.among)
 
-    def weighing_errors(self, weight: float) -> "Score":
-        return Score(self.space, self.scale, self.limits, self.prices, weight, self.among)
+    def for_accuracy(self, error_weight: float) -> "Score":
+        """Errors cost too. A condition then saves more, by chance as well, so its price rises."""
+        prices = self.prices * (3 + error_weight) / 4
+        return Score(self.space, self.scale, self.limits, prices, error_weight, self.among)
 
     def limited(self, **changes: Any) -> "Score":
         limits = replace(self.limits, **changes)

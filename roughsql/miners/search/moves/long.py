@@ -15,7 +15,7 @@ from roughsql.miners.search.problem import Rule, RuleList, conditions, conjoin
 from roughsql.miners.search.proposals.edits import edits, stems_of
 from roughsql.miners.search.proposals.grow import grow
 
-ERROR_WEIGHT, PRICE_FACTOR = 2.0, 1.25
+ERROR_WEIGHT = 5.0
 PURITY = 0.3  # with rules to spare, small pure ones do better than large mixed ones
 PRICE_SHARES = (1.0, 0.8, 0.6, 0.5, 0.4, 0.4, 0.4, 0.4)  # of the first price, sweep by sweep
 LEAST_GAIN = 0.002  # the share of the rows by which one list beats another
@@ -24,19 +24,15 @@ MAX_EXCEPTIONS = 3  # put before one rule in one sweep
 
 def long_list(score: Score) -> RuleList:
     """Peel, then sweep at ever lower prices for as long as that wins rows."""
-    rules = peel(score.limited(max_rules=2 * score.limits.max_rules), PURITY)
-    score = for_accuracy(score)
-    rules = _cut_down(score, rules)
+    lavish = score.limited(max_rules=2 * score.limits.max_rules)
+    peeled = peel(lavish.repriced(score.prices * PRICE_SHARES[-1]), PURITY)
+    score = score.for_accuracy(ERROR_WEIGHT)
+    rules = _cut_down(score, peeled)
     for share in PRICE_SHARES:
         before, rules = rules, sweep(score.repriced(score.prices * share), rules)
         if not wins(score, rules, before):
             return min(rules, before, key=lambda each: _likely_errors(score, each))
     return rules
-
-
-def for_accuracy(score: Score) -> Score:
-    """Where rules run short, those that change a decision are worth the most."""
-    return score.weighing_errors(ERROR_WEIGHT).repriced(score.prices * PRICE_FACTOR)
 
 
 def wins(score: Score, rules: RuleList, rival: RuleList) -> bool:
