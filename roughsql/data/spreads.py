@@ -5,6 +5,7 @@ could change its answer, and those are counted again by value. So the bins never
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from math import log2
 from typing import Any, TypeVar
@@ -24,9 +25,9 @@ from roughsql_sql import spreads as sql
 T = TypeVar("T")
 
 # One query counts by value as many features as have this many cells.
-_CELLS = 1_000_000
-# From this many rows, values are binned.
-_BINNED_ROWS = 300_000
+_CELLS = 500_000
+# From this many rows for each decision, values are binned.
+_BINNED_ROWS = 100_000
 _BINS = 20_000
 # The bins span a sample of this many rows but its ends, where every value is likely to matter.
 _DRAWN, _ENDS = 5000, 0.002
@@ -79,28 +80,41 @@ class Spread:
 
 def from_spreads(
     table: DecisionTable, features: Sequence[Feature], answer: Callable[[Feature, Spread], T]
-) -> Iterator[tuple[Feature, T | str]]:
+) -> dict[Feature, T | str]:
     """Each feature's answer, or else why it is left out. Few spreads are held at a time."""
-    bins = _bins(table, features) if table.size >= _BINNED_ROWS else {}
-    for feature, key in bins.items():
-        yield feature, _from_bins(table, feature, key, answer)
-    others = [each for each in features if each not in bins]
-    for family in by_family(others):
-        step = max(1, _CELLS // table.size)
+    bins = _bins(table, features) if table.size >= _BINNED_ROWS * len(table.labels) else {}
+    found = {feature: _from_bins(table, feature, key, answer) for feature, key in bins.items()}
+
+    def answer_all(some: list[Feature], counted: list[NDArray[Any]]) -> None:
+        for feature, spread in zip(some, _by_place(len(some), *counted), strict=True):
+            reason = why_left_out(table, feature, spread.profile(table.size))
+            found[feature] = reason or answer(feature, spread)
+
+    # Some features are answered while the engine counts the next.
+    started: list[Future[None]] = []
+    with ThreadPoolExecutor(1) as pool:
+        for some in _batches([each for each in features if each not in bins], table.size):
+            rows = labelled_rows(table, some)
+            query = sql.by_value(table.engine.dialect, rows, len(some), table.weighted)
+            started.append(pool.submit(answer_all, some, _fetched(table, some[0], query)))
+            wait(started[-2:-1])
+    for each in started:
+        each.result()
+    return found
+
+
+def _batches(features: Sequence[Feature], rows: int) -> Iterator[list[Feature]]:
+    step = max(1, _CELLS // rows)
+    for family in by_family(features):
         for start in range(0, len(family), step):
-            some = [others[index] for index in family[start : start + step]]
-            for feature, spread in zip(some, _by_value(table, some), strict=True):
-                reason = why_left_out(table, feature, spread.profile(table.size))
-                yield feature, reason or answer(feature, spread)
+            yield [features[index] for index in family[start : start + step]]
 
 
-def _by_value(table: DecisionTable, features: Sequence[Feature]) -> Iterator[Spread]:
-    rows = labelled_rows(table, features)
-    query = sql.by_value(table.engine.dialect, rows, len(features), table.weighted)
-    values, decision, places, counts = _fetched(table, features[0], query)
-    order = np.argsort(places.astype(np.min_scalar_type(len(features))), kind="stable")
-    for part in np.split(order, np.searchsorted(places[order], np.arange(1, len(features)))):
-        yield Spread(own := values[part], own, decision[part], counts[part])
+def _by_place(count: int, *counted: NDArray[Any]) -> Iterator[Spread]:
+    values, decision, places, rows = counted
+    order = np.argsort(places.astype(np.min_scalar_type(count)), kind="stable")
+    for part in np.split(order, np.searchsorted(places[order], np.arange(1, count))):
+        yield Spread(own := values[part], own, decision[part], rows[part])
 
 
 def _bins(table: DecisionTable, features: Sequence[Feature]) -> dict[Feature, exp.Expr]:

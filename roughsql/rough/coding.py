@@ -88,7 +88,7 @@ def _cut_apart(table: DecisionTable, options: RoughOptions, only_cuts: bool) -> 
             return Categories(feature, spread.total < table.size, len(values), values)
         return _intervals(table, feature, spread, cuts)
 
-    return dict(from_spreads(table, [each for each in table.features if each.ordered], book))
+    return from_spreads(table, [each for each in table.features if each.ordered], book)
 
 
 def _holds_codes(feature: Feature, spread: Spread) -> bool:
