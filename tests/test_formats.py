@@ -158,6 +158,12 @@ def test_json_keys_and_types_may_change_late(tmp_path):
     assert roles[1:3] == ["left out", "unclear"]
 
 
+def test_json_dates_that_duckdb_guesses_are_pointed_out(tmp_path):
+    path = saved(tmp_path, '{"a": "01-03-2022"}\n{"a": "01-13-2022"}', "a.jsonl")
+    with pytest.warns(roughsql.RoughsqlWarning, match="dateformat = '%m-%d-%Y'"):
+        assert [str(day) for (day,) in read(path)[1]] == ["2022-01-03", "2022-01-13"]
+
+
 def test_types_that_duckdb_lacks_are_converted():
     x = pd.Series(range(40))
     frame = pd.DataFrame({0: pd.cut(x, [0, 20, 30]), 1: pd.period_range("2024-01", periods=40)})

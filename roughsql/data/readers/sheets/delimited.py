@@ -79,14 +79,15 @@ def read(
 def _with_misreading(source: Source, column: Column, path: Path) -> Column:
     """Note if DuckDB by itself takes dates in another order, which a user's SQL must undo."""
     cleaning = column.cleaning
-    if not (cleaning and cleaning.format and re.match(r"%[dmy]\W%[dm]\W", cleaning.format)):
+    ours = (cleaning and cleaning.format) or ""
+    if not (cleaning and re.match(r"%[dmy]\W%[dm]\W", ours)):
         return column
     with suppress(EngineError):  # it may find no table there at all
         [(theirs,)] = source.engine.run(sql.sniffed_format(path, column.type))
-        if theirs and theirs[:5] != cleaning.format[:5] and theirs[2] == cleaning.format[2]:
+        if theirs and theirs[2] == ours[2] and theirs[:5] != ours[:5]:  # as %y.%m is to %d.%m
             time = column_value(column, "duckdb")
             [span] = source.engine.run(texts.span(source.relation.node, time))
-            misread = Misreading(theirs[:8] + cleaning.format[8:], *map(str, span))
+            misread = Misreading(theirs[:8] + ours[8:], *map(str, span))
             return structs.replace(column, cleaning=structs.replace(cleaning, misread=misread))
     return column
 

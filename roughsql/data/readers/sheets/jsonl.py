@@ -11,6 +11,7 @@ from roughsql.data.readers.paths import Files
 from roughsql.data.readers.sheets.loading import load
 from roughsql.data.readers.sheets.table import as_source
 from roughsql.data.readers.unpacking import Unpacked, shared_recipe
+from roughsql.data.readers.values import remarks
 from roughsql.data.readers.values.inference import declared
 from roughsql.data.source import Source
 from roughsql.errors import EngineError, RoughsqlError
@@ -48,6 +49,7 @@ def read(job: Job, files: Files, unpacked: Sequence[Unpacked]) -> Source:
     recipe = shared_recipe(unpacked)
     scan = None if recipe is None else Scan("json", files.patterns, options | recipe)
     source = as_source(job, files, load(job, rows, list(types), head, paths), scan, True, nested)
+    source.remarks.update(remarks.guessed_dates(source.columns))
     columns = (declared(each) if each.name in quoted else each for each in source.columns)
     return replace(source, columns=tuple(columns))
 

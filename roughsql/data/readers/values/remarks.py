@@ -3,12 +3,12 @@
 import re
 import shlex
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from roughsql.data.readers.values.dates import is_dated
 from roughsql.data.readers.values.shapes import Reading
 from roughsql.data.readers.values.survey import Survey
-from roughsql.model.feature import KINDS, TIMES
+from roughsql.model.feature import KINDS, TIMES, Column
 from roughsql.notes import count_of
 from roughsql_sql.texts import BLANKS
 
@@ -66,6 +66,16 @@ def respelt(survey: Survey) -> str | None:
                 "different values. If they mean the same, spell them alike."
             )
     return None
+
+
+def guessed_dates(columns: Sequence[Column]) -> Iterator[tuple[str, str]]:
+    """Dates whose order DuckDB's JSON reader guesses, and not alike for all of a column."""
+    for each in columns:
+        format = (each.cleaning and each.cleaning.format) or ""
+        if format.startswith(("%m-", "%d-%m-%y")):
+            option = "dateformat" if each.type == "date" else "timestampformat"
+            remedy = f"To run a rule's where on the file, give read_json {option} = {format!r}."
+            yield each.name, f"DuckDB by itself may misread the dates in {each.name!r}. {remedy}"
 
 
 def serial_days(name: str, cells: Sequence[str]) -> str | None:
