@@ -33,9 +33,11 @@ def beside_peer(noise, repeats):
 
 
 def large():
-    timings = side_by_side(mining(tables.decided(10_000_000), "--memory-limit", "1GB"), repeats=1)
-    for method, timing in timings.items():
-        print(f"10M rows under 1GB, {method}: {timing}; {timing.output.splitlines()[0]}")
+    rows = 10_000_000
+    for path in (tables.decided(rows), tables.decided(rows, 0.05), tables.mixed(rows)):
+        timings = side_by_side(mining(path, "--memory-limit", "1GB"), repeats=1)
+        for method, timing in timings.items():
+            print(f"Under 1GB, {method}: {timing}; {timing.output.splitlines()[0]}", flush=True)
 
 
 def huge():

@@ -11,7 +11,7 @@ import pytest
 from random_tables import meets
 
 from roughsql import measures
-from roughsql.rough.core import cores
+from roughsql.rough.core import _witnessed, cores
 from roughsql_sql.classes import _least_fraction_from
 
 pytest_plugins = ["rough_fixtures"]
@@ -89,6 +89,18 @@ def test_the_core_is_as_defined(database, scale, seed):
         for code, value in enumerate([*table.books[0].values, None]):
             part = [row for row in rows if row["t0"] == value]
             assert table.names(found.get(code, [])) == brute.core(part, names[1:], beta)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_slices_prove_only_true_members_of_the_core(seed, monkeypatch):
+    monkeypatch.setattr("roughsql.data.universe.FEW", 150)
+    rng = random.Random(seed)
+    rows = [{f"t{k}": rng.choice("ab") for k in range(7)} for _ in range(400)]
+    rows = [row | {"t7": row["t0"], "y": rng.choice("pppq"), "w": 1} for row in rows]
+    with brute.coded(brute.arrow(rows), **brute.keywords(rows)) as table:
+        expected = brute.core(rows, brute.columns(rows))
+        assert set() < set(table.names(_witnessed(table.universe, Fraction(1)))) <= set(expected)
+        assert table.names(cores(table.universe, Fraction(1))[0]) == expected
 
 
 def test_a_core_attribute_may_leave_the_size_of_the_positive_region_alone():

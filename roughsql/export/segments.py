@@ -1,21 +1,27 @@
 """A rule's rows as SQL: by its own conditions, and less the rows of the rules before it."""
 
+import secrets
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
+from sqlglot import Dialect
 
 from roughsql.data.expressions import Scope
 from roughsql.model.bulk import Text, joined, mapped
 from roughsql.model.condition import Cell, Condition, compatible, in_cell
 from roughsql.model.rules import Rule, RuleSet
 from roughsql.model.tree import enclosing
+from roughsql_sql.names import string
 
 _DIALECT = "duckdb"
 _REMEMBERED = 1 << 16
+# Stands for a text value. No column has it in its name.
+_HOLE = secrets.token_hex()
 
 
 class RuleSql:
@@ -28,6 +34,8 @@ class RuleSql:
         self._dialect = dialect or (model.source.dialect if is_own else _DIALECT)
         self._scope = Scope.of_source(model.features, self._dialect, as_seen=True)
         remembered = lru_cache(_REMEMBERED)
+        self._generator = Dialect.get_or_raise(self._dialect).generator()
+        self._plain = remembered(lambda each: self._generator.generate(self._scope.test(each)))
         self._alone = remembered(self._render)
         self._negated = remembered(Condition.negated)
         self._term = remembered(lambda condition: self._any_of([condition]))
@@ -78,7 +86,7 @@ class RuleSql:
 
     def _render(self, condition: Condition) -> Text:
         if not condition.joint:
-            return self._scope.test(condition).sql(self._dialect)
+            return self._comparison(condition)
         # From rendered cells: a tree of a hundred thousand tuples would take a minute.
         names, form = condition.features, "({})" if len(condition.values) > 1 else "{}"
 
@@ -90,8 +98,15 @@ class RuleSql:
         return joined("", [ends[0], met, ends[1]])
 
     def _render_cell(self, name: str, cell: Cell) -> str:
-        conditions = in_cell(self._model.feature[name], cell)
-        return " AND ".join(self._scope.test(each).sql(self._dialect) for each in conditions)
+        return " AND ".join(map(self._comparison, in_cell(self._model.feature[name], cell)))
+
+    def _comparison(self, condition: Condition) -> str:
+        """A column may have a million texts, and only the text is rendered for each."""
+        value = condition.value
+        if not isinstance(value, str) or self._model.feature[condition.feature].type != "text":
+            return self._plain(condition)
+        literal = self._generator.generate(string(value), copy=False)
+        return self._plain(replace(condition, value=_HOLE)).replace(f"'{_HOLE}'", literal)
 
     def _possible(self, conditions: Sequence[Condition]) -> bool:
         by_feature = defaultdict(list)
