@@ -23,12 +23,9 @@ Boundary = list[Frontier]
 def mine_peel(table: DecisionTable, policy: Policy, options: Options) -> Found:
     draft = Drafting(table, policy, options)
     peeled = Peeled(draft)
-    boundary = [whole := Frontier.of(draft.coded.universe)]
+    boundary = [Frontier.of(draft.coded.universe)]
 
-    added = whole.cores(list(whole.layout.fields), draft.beta).get(0) or _best_addition(
-        boundary, peeled
-    )
-    whole.forget_rivals()
+    added = _core(boundary[0], draft) or _best_addition(boundary, peeled)
     while added:
         boundary = [rest for part in boundary for rest in _peel(part, added, peeled)]
         peeled.end_round(added)
@@ -40,6 +37,12 @@ def mine_peel(table: DecisionTable, policy: Policy, options: Options) -> Found:
     for part in boundary:
         part.close()
     return peeled.found()
+
+
+def _core(whole: Frontier, draft: Drafting) -> list[int]:
+    found = whole.cores(list(whole.layout.fields), draft.beta)
+    whole.forget_rivals()
+    return found.get(0, [])
 
 
 def _peel(part: Frontier, added: list[int], peeled: "Peeled") -> Boundary:
@@ -66,7 +69,8 @@ def _best_addition(boundary: Boundary, peeled: "Peeled") -> list[int]:
         for attribute, (_, _, counts) in part.splits(unused):
             if not peeled.attributes:
                 peeled.draft.clear_of_leakage(attribute, counts)
-            splitting |= {attribute} if len(counts) > len(part.nodes) else set()
+            if len(counts) > len(part.nodes):
+                splitting.add(attribute)
             rows[attribute] += positive_rows(counts, peeled.draft.beta)
             power[attribute] += decision_power(counts) * part.sizes.sum() / remaining
     if not (found := sorted(splitting)):
