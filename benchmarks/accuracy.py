@@ -1,6 +1,6 @@
 """Accuracy, size and Brier score of the default miner, beside JRip, PART, J48 and LightGBM.
 
-    python benchmarks/accuracy.py DATA [uci16] [more] [large] [flights]
+    python benchmarks/accuracy.py DATA [uci16] [more] [large] [flights] [--max-rules N]
 
 DATA holds the folders uci16, more and large, of Parquet tables whose target is `class`, and
 peers.csv, the peers' figures on the same splits.
@@ -31,15 +31,16 @@ def held_out(keys, split):
     return np.array([key in chosen for key in keys])
 
 
-def mine_and_test(table, held):
-    model = roughsql.mine(table.filter(~held), target="class", holdout=0)
+def mine_and_test(table, held, max_rules=None):
+    model = roughsql.mine(table.filter(~held), target="class", holdout=0, max_rules=max_rules)
     conditions = sum(each.size for rule in model.rules for each in rule.conditions)
     return model.evaluate(table.filter(held)).to_dict(), conditions
 
 
-def measure(path, splits):
+def measure(path, splits, max_rules):
     table = pq.read_table(path)
-    runs = [mine_and_test(table, held_out(range(len(table)), split)) for split in range(splits)]
+    helds = (held_out(range(len(table)), split) for split in range(splits))
+    runs = [mine_and_test(table, held, max_rules) for held in helds]
     return np.mean([(100 * run["accuracy"], size, run["brier"]) for run, size in runs], axis=0)
 
 
@@ -48,7 +49,7 @@ def print_row(name, results):
     print(f"{name:18}", *cells, sep=" | ", flush=True)
 
 
-def compare(data, group):
+def compare(data, group, max_rules):
     with (data / "peers.csv").open(newline="") as file:
         peers = {
             (row["table"], row["learner"]): [float(row[figure]) for figure in FIGURES]
@@ -58,7 +59,8 @@ def compare(data, group):
     rows = []
     for path in sorted((data / group).glob("*.parquet")):
         if (path.stem, PEERS[0]) in peers:
-            rows.append([measure(path, SPLITS[group]), *(peers[path.stem, peer] for peer in PEERS)])
+            ours = measure(path, SPLITS[group], max_rules)
+            rows.append([ours, *(peers[path.stem, peer] for peer in PEERS)])
             print_row(path.stem, rows[-1])
     print_row("mean", np.mean(rows, axis=0))
 
@@ -90,9 +92,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("groups", nargs="*", default=[*SPLITS, "flights"])
+    parser.add_argument("--max-rules", type=int)
     arguments = parser.parse_args()
     for group in arguments.groups:
         if group == "flights":
             flights(arguments.data)
         else:
-            compare(arguments.data, group)
+            compare(arguments.data, group, arguments.max_rules)

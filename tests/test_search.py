@@ -98,6 +98,14 @@ def messy_classes(seed):
     return Classes(attributes, codes, random.integers(3, size=150), count, np.ones(3))
 
 
+def random_rules(seed, error_weight):
+    classes, random = messy_classes(seed), np.random.default_rng(seed)
+    space = Space(classes)
+    score = Score(space, classes.scale, Limits(), np.array([3.0, 4.0, 2.0]), error_weight)
+    drawn = [conjoin((), map(space.test, random.integers(space.tests, size=2))) for _ in range(16)]
+    return classes, score, score.lawful(tuple(drawn[:4])), drawn[4:]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_histograms_and_bitsets_count_every_test_as_brute_force_does(seed):
     classes = messy_classes(seed)
@@ -122,11 +130,7 @@ def test_conjoined_tests_select_the_rows_that_meet_both():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_insertions_score_each_position_as_the_whole_list_scores(seed):
-    classes, random = messy_classes(seed), np.random.default_rng(seed)
-    space = Space(classes)
-    score = Score(space, classes.scale, Limits(), np.array([3.0, 4.0, 2.0]), 0.5)
-    drawn = [conjoin((), map(space.test, random.integers(space.tests, size=2))) for _ in range(16)]
-    rules, candidates = score.lawful(tuple(drawn[:4])), drawn[4:]
+    classes, score, rules, candidates = random_rules(seed, error_weight=0.5)
     loss, losses = score.insertions(rules, candidates)
     assert loss == pytest.approx(score.loss(rules), rel=1e-12)
     for (chosen, at), value in np.ndenumerate(losses):
@@ -295,11 +299,7 @@ def test_columns_that_matter_only_together_are_found_among_hundreds():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_tail_scores_a_rule_before_it_as_the_whole_list_scores(seed):
-    classes, random = messy_classes(seed), np.random.default_rng(seed)
-    space = Space(classes)
-    score = Score(space, classes.scale, Limits(), np.array([3.0, 4.0, 2.0]), 0.0)
-    drawn = [conjoin((), map(space.test, random.integers(space.tests, size=2))) for _ in range(16)]
-    rules, candidates = score.lawful(tuple(drawn[:5])), drawn[5:]
+    classes, score, rules, candidates = random_rules(seed, error_weight=0.0)
     tail = Tail(score, 8)
     for at, (rule, _) in zip(range(len(rules), -1, -1), tail.backwards(rules), strict=True):
         if not rule:
