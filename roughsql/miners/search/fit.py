@@ -15,7 +15,8 @@ from roughsql.options.mining import SHORT_RULES
 READABLE_CONDITIONS = 60
 LEAST_STEP, GREATEST_STEP, MAX_RISE = 1.09, 1.4, 2.5  # factors on the prices
 SWEEPS, SWEEP_GAIN = 3, 0.002  # another follows one that saves this share of the loss
-MANY_RULES, ERROR_WEIGHT = 16, 2.0
+MANY_RULES, FEW_DECISIONS = 16, 8
+ERROR_WEIGHT, CROWDED_ERROR_WEIGHT = 2.0, 6.0
 MIN_ROUGHNESS = 2.0  # worth a fresh start
 FLUKE_NATS = 3.0  # a condition that saves less than this beyond its naming price barely pays
 MAX_FLUKES = 2
@@ -44,7 +45,9 @@ def fit(score: Score, strict: Score) -> RuleList:
 def _draft(score: Score) -> RuleList:
     """A first local minimum. Sweeps bring many rules near one for less than polishing does."""
     rules = peel(score)
-    for _ in range(SWEEPS if len(rules) > FEW_RULES else 0):
+    # Among very many decisions, a sweep's exceptions would only be cut down again.
+    worthwhile = len(rules) > FEW_RULES and len(score.totals) <= 2 * SHORT_RULES
+    for _ in range(SWEEPS * worthwhile):
         before, rules = rules, sweep(score, rules)
         if score.loss(rules) > (1 - SWEEP_GAIN) * score.loss(before):
             break
@@ -68,7 +71,8 @@ def sharpen(score: Score, rules: RuleList) -> tuple[Score, RuleList]:
     """Give errors a price too, if rules run short and that wins rows."""
     if score.limits.focus is not None or not (len(rules) > MANY_RULES or _too_long(score, rules)):
         return score, rules
-    sharp = score.for_accuracy(ERROR_WEIGHT)
+    crowded = len(rules) + 1 >= score.limits.max_rules and len(score.totals) > FEW_DECISIONS
+    sharp = score.for_accuracy(CROWDED_ERROR_WEIGHT if crowded else ERROR_WEIGHT)
     sharper = Optimizer(sharp).descend(rules)
     return (sharp, sharper) if wins(score, sharper, rules) else (score, rules)
 
