@@ -9,6 +9,7 @@ from itertools import pairwise, product
 from pathlib import Path
 
 import brute_rough as brute
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -188,6 +189,27 @@ def test_bins_never_show_in_cuts_or_histograms(database, monkeypatch, seed):
     binned = roughsql.discretize(source, "y", method=method, **db)
     assert binned.cuts == by_value.cuts and binned.histograms == by_value.histograms
     assert binned.cuts["smooth"] and "team_id" in binned.cuts and "row_id" not in binned.cuts
+
+
+def test_a_quantile_below_a_common_value_lies_midway_to_its_neighbour(monkeypatch):
+    monkeypatch.setattr("roughsql.data.spreads._BINNED_ROWS", 0)
+    monkeypatch.setattr("roughsql.data.spreads._BINS", 1000)
+    values = [*range(4096), *[4096] * 3000, *[9000] * 1500]
+    table = pa.table({"x": values, "y": np.arange(len(values)) % 2})
+    assert roughsql.discretize(table, "y", method="Quantile", bins=2).cuts == {"x": [4095.5]}
+
+
+def test_marks_for_no_data_do_not_overflow_the_bins(database, monkeypatch):
+    monkeypatch.setattr("roughsql.data.spreads._BINNED_ROWS", 0)
+    values = np.append(np.arange(90) / 2, [np.finfo(float).min, -1.79769e308] * 5)
+    source, db = database.load(pa.table({"x": values, "y": values > 20}))
+    assert roughsql.discretize(source, "y", **db).cuts == {"x": [20.25]}
+
+
+def test_an_unsigned_column_does_not_round_the_whole_numbers_beside_it():
+    cells = "(1::BIGINT << 60) + range % 4 AS x, (range % 3)::UBIGINT AS z, range % 4 > 1 AS y"
+    found = roughsql.discretize(duckdb.sql(f"SELECT {cells} FROM range(60)"), "y")
+    assert found.cuts == {"x": [2**60 + 2], "z": []}
 
 
 @pytest.mark.parametrize("type", [pa.int8(), pa.float64(), pa.decimal128(21, 1)])

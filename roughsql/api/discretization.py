@@ -33,7 +33,7 @@ def discretize(
     If its name ends in .html, it gets a page that draws the cuts.
     """
     if method is not None:
-        require_choice("method", method, DISCRETIZERS)
+        require_choice("method", method := str(method).lower(), DISCRETIZERS)
         if options.setdefault("discretize", method) != method:
             raise RoughsqlError("--method and --discretize mean the same here. Give one.")
     given = Options(options, RoughOptions, *commands.TABLE)

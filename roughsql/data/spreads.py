@@ -7,7 +7,7 @@ could change its answer, and those are counted again by value. So the bins never
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
-from math import log2
+from math import log2, nan
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,6 +23,7 @@ from roughsql.model.feature import Feature
 from roughsql_sql import spreads as sql
 
 T = TypeVar("T")
+Array = NDArray[Any]
 
 # One query counts by value as many features as have this many cells.
 _CELLS = 500_000
@@ -31,20 +32,22 @@ _BINNED_ROWS = 100_000
 _BINS = 20_000
 # The bins span a sample of this many rows but its ends, where every value is likely to matter.
 _DRAWN, _ENDS = 5000, 0.002
+# Beyond this lie infinities and the marks for no data, which would stretch the bins.
+_VAST = 1e38
 # A bin's neighbours are counted along with it, which often saves a further query.
 _NEIGHBOURS = np.arange(-2, 3)
 
 
 class Spread:
-    """An entry for each run of values and decision that occur together, in the values' order.
+    """Entries in the values' order: each has the `rows` of one `decision`, from a low to a high.
 
+    Entries that overlap form a run, which is one value unless it `is_coarse`.
     `values` has the least of each run and leaves NULL out, and `starts` has its first entry.
-    A run is one value, unless it `is_coarse`.
     """
 
-    def __init__(self, lows: NDArray[Any], highs: NDArray[Any], *counts: NDArray[Any]) -> None:
+    def __init__(self, lows: Array, highs: Array, decision: Array, rows: Array) -> None:
         order = np.argsort(lows)
-        self.decision, self.rows = (each[order] for each in counts)
+        self.decision, self.rows = decision[order], rows[order]
         reached = lows[order] if highs is lows else np.maximum.accumulate(highs[order])
         lows = reached if highs is lows else lows[order]
         is_first = np.ones(len(order) + 1, bool)
@@ -85,7 +88,7 @@ def from_spreads(
     bins = _bins(table, features) if table.size >= _BINNED_ROWS * len(table.labels) else {}
     found = {feature: _from_bins(table, feature, key, answer) for feature, key in bins.items()}
 
-    def answer_all(some: list[Feature], counted: list[NDArray[Any]]) -> None:
+    def answer_all(some: list[Feature], counted: list[Array]) -> None:
         for feature, spread in zip(some, _by_place(len(some), *counted), strict=True):
             reason = why_left_out(table, feature, spread.profile(table.size))
             found[feature] = reason or answer(feature, spread)
@@ -96,7 +99,7 @@ def from_spreads(
         for some in _batches([each for each in features if each not in bins], table.size):
             rows = labelled_rows(table, some)
             query = sql.by_value(table.engine.dialect, rows, len(some), table.weighted)
-            started.append(pool.submit(answer_all, some, _fetched(table, some[0], query)))
+            started.append(pool.submit(answer_all, some, _fetched(table, some, query)))
             wait(started[-2:-1])
     for each in started:
         each.result()
@@ -110,7 +113,7 @@ def _batches(features: Sequence[Feature], rows: int) -> Iterator[list[Feature]]:
             yield [features[index] for index in family[start : start + step]]
 
 
-def _by_place(count: int, *counted: NDArray[Any]) -> Iterator[Spread]:
+def _by_place(count: int, *counted: Array) -> Iterator[Spread]:
     values, decision, places, rows = counted
     order = np.argsort(places.astype(np.min_scalar_type(count)), kind="stable")
     for part in np.split(order, np.searchsorted(places[order], np.arange(1, count))):
@@ -122,9 +125,8 @@ def _bins(table: DecisionTable, features: Sequence[Feature]) -> dict[Feature, ex
 
     The first rows will do for a sample, except of a feature that they may be sorted by.
     """
-    drawn = _drawn(
-        table, [each for each in features if not each.part and each.type != "date"], None
-    )
+    dense = [each for each in features if not each.part and each.type != "date"]
+    drawn = _drawn(table, dense, None)
     drawn |= _drawn(table, [each for each in drawn if _drifts(drawn[each])], _DRAWN / table.size)
     found = {}
     for feature, numbers in drawn.items():
@@ -138,18 +140,17 @@ def _bins(table: DecisionTable, features: Sequence[Feature]) -> dict[Feature, ex
 def _drawn(
     table: DecisionTable, features: Sequence[Feature], share: float | None
 ) -> dict[Feature, NDArray[np.float64]]:
-    """Each feature's finite numbers in a share of the rows, or else in the first rows."""
+    """Each feature's ordinary numbers in a share of the rows, or else in the first rows."""
     if not features:
         return {}
     rows, types = table.rows(features, key=bool(share)), [each.type for each in features]
-    query = sql.drawn_numbers(table.engine.dialect, rows, types, share).limit(
-        _DRAWN * 2, copy=False
-    )
-    drawn = np.array(table.engine.run(query), float).reshape(-1, len(features)).T
-    return {each: own[np.isfinite(own)] for each, own in zip(features, drawn, strict=True)}
+    query = sql.drawn_numbers(table.engine.dialect, rows, types, share)
+    drawn = np.array(table.engine.run(query.limit(_DRAWN * 2)), float).reshape(-1, len(features)).T
+    return {each: own[abs(own) < _VAST] for each, own in zip(features, drawn, strict=True)}
 
 
 def _drifts(numbers: NDArray[np.float64]) -> bool:
+    """Whether the first and the last third lie apart, as in a sorted column."""
     first, _, last = np.array_split(numbers, 3)
     return not (len(last) and first.min() < last.max() and last.min() < first.max())
 
@@ -157,9 +158,10 @@ def _drifts(numbers: NDArray[np.float64]) -> bool:
 def _from_bins(
     table: DecisionTable, feature: Feature, key: exp.Expr, answer: Callable[[Feature, Spread], T]
 ) -> T | str:
+    """Answer from the bins, count the doubted ones by value, and repeat until none is doubted."""
     rows = labelled_rows(table, [feature])
-    *entries, keys = _fetched(table, feature, sql.by_bin(rows, key, table.weighted))
-    spread = Spread(*entries)
+    entries = _fetched(table, [feature], sql.by_bin(rows, key, table.weighted))
+    spread = Spread(*entries[:-1])
     if why_left_out(table, feature, profile := spread.profile(table.size)):
         [(distinct,)] = table.engine.run(sql.distinct_values(rows))
         if reason := why_left_out(table, feature, replace(profile, distinct=distinct)):
@@ -168,21 +170,20 @@ def _from_bins(
         found = answer(feature, spread)
         if not len(doubted := spread.doubted_entries()):
             return found
-        opened = np.unique(keys[doubted][entries[0][doubted] < entries[1][doubted]])
+        lows, highs, *_, bins = entries
+        opened = np.unique(bins[doubted[lows[doubted] < highs[doubted]]])
         query = sql.in_bins(rows, key, opened.tolist(), table.weighted)
-        values, *counts = _fetched(table, feature, query)
-        kept, exact = (
-            ~np.isin(keys, opened),
-            [values, values, *counts, np.full(len(values), np.nan)],
-        )
-        pairs = zip([*entries, keys], exact, strict=True)
-        *entries, keys = (np.concatenate([old[kept], new]) for old, new in pairs)
-        spread = Spread(*entries)
+        values, *counts = _fetched(table, [feature], query)
+        # The opened bins' entries give way to one for each value, which belongs to no bin.
+        kept, exact = ~np.isin(bins, opened), [values, values, *counts, np.full(len(values), nan)]
+        entries = [np.append(old[kept], new) for old, new in zip(entries, exact, strict=True)]
+        spread = Spread(*entries[:-1])
 
 
-def _fetched(table: DecisionTable, feature: Feature, query: exp.Select) -> list[NDArray[Any]]:
-    """A query's columns. Those whose names start with `v` hold the feature's values."""
-    if feature.type in ("integer", "float", "real") and "HUGEINT" not in feature.column.stored:
+def _fetched(table: DecisionTable, family: list[Feature], query: exp.Select) -> list[Array]:
+    """A query's columns. Those whose names start with `v` hold the features' values."""
+    is_wide = any(each.column.stored in ("HUGEINT", "UBIGINT") for each in family)
+    if family[0].type in ("integer", "float", "real") and not is_wide:
         return table.engine.arrays(query)
     found = np.array(table.engine.run(query), object).reshape(-1, len(query.selects)).T
     # No NumPy type holds these values exactly.

@@ -51,7 +51,7 @@ def quantile_places(spread: Spread, bins: int) -> list[int]:
     after = np.minimum(np.searchsorted(below, wanted), len(below) - 1)
     before = np.maximum(after - 1, 0)
     nearest = np.where(wanted - below[before] <= below[after] - wanted, before, after)
-    spread.doubt([after, after + 1])
+    spread.doubt([before, after, after + 1])
     return sorted(set((nearest + 1).tolist()))
 
 
