@@ -84,6 +84,15 @@ def test_a_mistake_gets_one_message_and_changes_nothing(cli, folder, arguments, 
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
+@pytest.mark.parametrize("listed", ["category\nreturned\n", "category, returned,category,"])
+def test_a_list_of_names_may_come_from_a_file_of_lines_or_end_in_a_comma(cli, folder, listed):
+    cli("mine", ORDERS, "--target", "returned", "--columns", "category", "--out", "m.json")
+    ran = cli("predict", "m.json", ORDERS, "--keep", listed)
+    assert ran.out.startswith("category,returned,prediction,")
+    ran = cli("show", "m.json", "--format", "sql", "--keep", listed)
+    assert ran.out.split()[:4] == ["SELECT", '"category",', '"returned",', "CASE"]
+
+
 def test_predict_where_keeps_only_those_rows(cli, folder):
     cli("mine", "t.parquet", "--target", "y", "--out", "m.json")
     whole = cli("predict", "m.json", "t.parquet").out.splitlines()

@@ -71,6 +71,8 @@ def test_awkward_names_and_a_row_of_gaps():
         RuleClassifier().fit(X, y, sample_weight=np.full(40, 0.5))
     with pytest.raises(ValueError, match="Did you mean 'peel'"):
         RuleClassifier("peal").fit(X, y)
+    with pytest.raises(ValueError, match="y contains None"):
+        RuleClassifier().fit(X, ["a", "b", None, "a"] * 10)
 
 
 def test_the_selector_keeps_a_reduct():

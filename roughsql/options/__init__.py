@@ -7,6 +7,7 @@ import csv
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import field, fields, replace
+from io import StringIO
 from typing import Any, TypeVar
 
 from roughsql.errors import RoughsqlError, suggest
@@ -31,13 +32,12 @@ def option(
 
 
 def split_names(given: Names, is_name: Callable[[str], object]) -> list[str]:
-    """The names in a list. An item that is no name by itself is split at commas."""
-    items = [given] if isinstance(given, str) else map(str, given)
-    return [
-        part if is_name(part) else part.strip()
-        for item in items
-        for part in ([item] if is_name(item) else next(csv.reader([item]), []))
-    ]
+    """The names in a list. An item that is no name by itself is split at commas and lines."""
+    names = []
+    for item in [given] if isinstance(given, str) else map(str, given):
+        lines = [[item]] if is_name(item) else csv.reader(StringIO(item, newline=""))
+        names += [part if is_name(part) else part.strip() for line in lines for part in line]
+    return list(dict.fromkeys(filter(None, names)))
 
 
 def flag_of(name: str) -> str:

@@ -61,9 +61,11 @@ class TableEstimator(BaseEstimator):
         check_classification_targets(y[:1] if y.dtype == object else y)
         encoder = LabelEncoder()
         indexes, self.classes_ = encoder.fit_transform(y), encoder.classes_
-        if len(self.classes_) == 1:
-            raise ValueError("y has only one class, so there is nothing to tell apart.")
         labels = self.classes_.tolist()
+        if None in labels:
+            raise ValueError("y contains None. Drop those rows, or give them a class.")
+        if len(labels) == 1:
+            raise ValueError("y has only one class, so there is nothing to tell apart.")
         is_plain = len(labels) <= _NUMERIC_CLASSES and self.classes_.dtype.kind in "biuf"
         self._keys = labels if is_plain else [str(label) for label in labels]
         return pa.array(self._keys).take(indexes)
