@@ -139,6 +139,7 @@ def test_the_sql_runs_on_the_file_as_the_user_has_it(tmp_path, way):
     for rule in model.rules:
         counted = connection.sql(f"SELECT COUNT(*) FROM '{path}' WHERE {rule.segment}")
         assert counted.fetchall() == [(rule.covered,)]
+        assert own_count(path, "returned", rule.segment) == rule.covered
         assert way != "clean" or "CAST" not in rule.where
 
 
@@ -177,7 +178,6 @@ MANY = [str(number) for number in range(3000)]
         (["1.2.10", "1.2.11"], None),
         (["10-19", "20-29"], None),
         (["12:30", "13:45"], None),
-        (["20240131", "0", "99991231"], [date(2024, 1, 31), None, date(9999, 12, 31)]),
         ([*map(str, range(20240101, 20240231))], [*range(20240101, 20240231)]),
         ([*map(str, range(20240101, 20241229))], [*range(20240101, 20241229)]),
         (["9223372036854775807", "9007199254740993"], [2**63 - 1, 2**53 + 1]),
@@ -248,11 +248,16 @@ def test_an_offset_may_follow_a_space(tmp_path):
 
 @pytest.mark.parametrize(
     "years",
-    [[1955, 1975], [1932, 1950, 1968, 1985, 2004], [1945, 1960], [1970, 2024], [2025, 2055]],
+    [[1955, 1975], [1932, 1950, 1968, 1985, 2004], [1970, 2024], [2025, 2055]],
 )
 def test_short_years_stay_together(tmp_path, years):
     found = column(tmp_path, [f"1/31/{year % 100:02}" for year in years])
     assert found == [date(year, 1, 31) for year in years]
+
+
+def test_a_guessed_century_is_pointed_out(tmp_path):
+    with pytest.warns(RoughsqlWarning, match="read as 19xx"):
+        assert column(tmp_path, ["1/31/45", "1/31/60"]) == [date(1945, 1, 31), date(1960, 1, 31)]
 
 
 def test_a_second_file_keeps_the_century(tmp_path):
@@ -262,6 +267,7 @@ def test_a_second_file_keeps_the_century(tmp_path):
     assert model.evaluate(second).accuracy == 1
 
 
+@pytest.mark.filterwarnings("ignore:DuckDB by itself")
 @pytest.mark.parametrize(
     ("format", "options"),
     [("%d.%m.%y", {}), ("%d/%m/%y %H:%M:%S", {}), ("%m/%d/%Y", {"dates": "mdy"})],
@@ -271,12 +277,18 @@ def test_the_sql_undoes_duckdbs_own_order_of_dates(tmp_path, format, options):
     days = [day for day in days if day.day < 13 or not options]
     lines = (f"{day:{format}},{day.weekday() == 6 or day.year > 2023}\n" for day in days)
     path = saved(tmp_path, "x,y\n" + "".join(lines))
-    model = roughsql.mine(path, "y", **options)
+    with pytest.warns(RoughsqlWarning, match=f"format = '{format}'"):
+        model = roughsql.mine(path, "y", **options)
     connection = duckdb.connect()
     assert connection.sql(f"SELECT CAST(x AS DATE) FROM '{path}'").fetchall()[1] != (days[1],)
     for rule in model.rules:
         counted = connection.sql(f"SELECT COUNT(*) FROM '{path}' WHERE {rule.segment}")
         assert counted.fetchall() == [(rule.covered,)]
+        assert own_count(path, "y", rule.segment, **options) == rule.covered
+    for day in (date(2024, 1, 23), date(2024, 3, 2), date(2023, 4, 23)):  # right, and left so
+        one = pa.table({"x": [day]})
+        found = connection.from_arrow(one).query("one", model.to_sql("one")).select("rule")
+        assert found.fetchall() == [(model.predict(one)["rule"][0].as_py(),)]
     scored = model.predict(path).to_pydict()
     expected = scored["rule"]
     assert len(set(expected)) > 1
@@ -292,6 +304,7 @@ def test_the_sql_undoes_duckdbs_own_order_of_dates(tmp_path, format, options):
         ]
 
 
+@pytest.mark.filterwarnings("ignore:DuckDB by itself")
 def test_a_long_models_joins_undo_it_too(tmp_path, monkeypatch):
     monkeypatch.setattr(assign, "CASE_COMPARISONS", 0)
     path = saved(tmp_path, as_text(spell={"day": "{:%d.%m.%y}".format}))
@@ -306,6 +319,86 @@ def test_a_label_is_no_total_without_the_sum(tmp_path, caplog):
         assert len(read(saved(tmp_path, as_text(rows) + TOTAL))[1]) == len(ROWS)
         assert len(read(saved(tmp_path, as_text(rows)))[1]) == len(ROWS)
     assert "such as 'Total loss': they are no sums" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "Shell,1,a Total,1,b BP,0,a Esso,0,b BP,0,a",
+        "Aa,1,p Bb,2,q Total,3,p Cc,0,q",
+        "Aa,1,p Bb,2,q Total,3, Cc,5,q",
+        "Shell,1,a Total,1,b " + "Shell,0,a BP,0,b Total,0,a " * 50,
+        "Theft,1,a Total_loss,1, Total_loss,1, " + "Theft,0,a Fire,0,b Total_loss,0, " * 50,
+        "Basic,10,a Basic,10,b Basic,10,a Total_Care,30,b " * 50,
+        ("Monthly,100,a " * 12 + "Lump_sum,1200,b ") * 9,
+        "Total_Care,0,a " + "Basic,3,a Basic,4,b Basic,5,a North_Total,12, " * 3,
+        "Shell,1.5,x BP,1.6, Esso,1.7,z Total,1.8,",
+    ],
+    ids=lambda lines: lines[:24],
+)
+def test_data_that_adds_up_by_chance_is_kept(tmp_path, lines):
+    text = "name,amount,y\n" + lines.replace(" ", "\n").replace("_", " ")
+    assert len(read(saved(tmp_path, text))[1]) == len(lines.split())
+
+
+def test_totals_of_totals_are_left_out(tmp_path):
+    shop = "a,3,x\nb,4,y\nc,-2,x\nShop total,5,\n"
+    region = shop + "d,0,y\nShop total,0,\n" + shop + "Region total,10,\n"
+    path = saved(tmp_path, "name,amount,y\n" + region * 3 + "Grand Total,30,\n")
+    assert [name for name, *_ in read(path)[1]] == [*"abcdabc"] * 3
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [*range(20240101, 20240126)],
+        [20100101 + index % 12 * 100 + index % 5 for index in range(60)],
+        [0, 0, 0, 20101010],
+        [19500000, *(int(f"{row[3]:%Y%m%d}") for row in ROWS)],
+    ],
+    ids=["serial numbers", "codes", "amounts", "one is no day"],
+)
+def test_numbers_that_are_days_by_chance_stay_numbers(tmp_path, cells):
+    assert column(tmp_path, [*map(str, cells)]) == cells
+    assert read(pa.table({"x": cells}))[1] == [[each] for each in cells]
+
+
+@pytest.mark.parametrize(
+    ("name", "spell"),
+    [
+        ("x", lambda n: f"{2 + n % 5}:{n:02}"),
+        ("x", lambda n: f"00:{n:02}:30"),
+        ("x", lambda n: f"{n % 20}:{n + 30}"),
+        ("x", lambda n: f"{n % 25}:30"),
+        ("x", lambda n: f"{n % 24}:15 PM"),
+        ("call duration", lambda n: f"{n % 20}:{n:02}"),
+    ],
+)
+def test_durations_and_scores_are_no_times_of_day(tmp_path, name, spell):
+    cells = [spell(number) for number in range(50)]
+    path = saved(tmp_path, f"{name},y\n" + "".join(f"{cell},a\n" for cell in cells))
+    for source in (path, pa.table({name: cells})):
+        with opened(source) as found:
+            assert (found.columns[0].type, found.doubts) == ("text", {})
+
+
+def test_a_few_days_as_numbers_are_known_by_their_name(tmp_path):
+    path = saved(tmp_path, "end_date,y\n20240131,a\n0,b\n99991231,a\n")
+    assert [x for x, _ in read(path)[1]] == [date(2024, 1, 31), None, date(9999, 12, 31)]
+
+
+@pytest.mark.parametrize(
+    "where", ["day >= 20240101", "day >= '2024-01-01'", "day // 10000 IN (2024, 2025)"]
+)
+def test_days_as_numbers_compare_with_numbers_and_dates(tmp_path, where):
+    model = roughsql.mine(saved(tmp_path, SAVINGS["days as numbers"]), "returned", where=where)
+    assert sum(x.covered for x in model.rules) == sum(row[3].year == 2024 for row in ROWS)
+
+
+def own_count(path, target, rule, **options):
+    return roughsql.evaluate(path, target=target, rule=rule, **options).to_dict()["rules"][0][
+        "covered"
+    ]
 
 
 def test_null_and_type_options(tmp_path):

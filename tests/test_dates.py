@@ -113,9 +113,16 @@ def test_a_time_of_day_gives_its_hour(database, tmp_path, format):
         counted = duckdb.sql(f"SELECT COUNT(*) FROM '{path}' WHERE {each.rules[0].where}")
         assert counted.fetchall() == [(model.rules[0].covered,)]
     assert model.evaluate(source, by="sent", **db).accuracy > 0.9
-    if format == "%H:%M":
-        late = model.evaluate(path, where="sent >= '12:00'")
+    if database.dialect != "spark":
+        late = model.evaluate(source, where="sent >= '12:00'", **db)
         assert late.rows == sum(each.hour >= 12 for each in moments)
+
+
+def test_times_of_day_may_be_the_target():
+    table = pa.table({"x": [*range(16)] * 20, "slot": [f"{6 + x}:30" for x in range(16)] * 20})
+    model = roughsql.mine(table, "slot", method="tree", discretize="none")
+    assert model.predict(table)["prediction"] == table["slot"]
+    assert model.evaluate(table).accuracy == 1
 
 
 def test_the_model_saves_its_zone(database, tmp_path):

@@ -11,11 +11,11 @@ from sqlglot.errors import SqlglotError
 from roughsql.data.expressions import column_value
 from roughsql.engines.base import Engine, Relation, parse_fault
 from roughsql.errors import EngineError, RoughsqlError, suggest
-from roughsql.model.feature import Column
+from roughsql.model.feature import NUMBERS, Cleaning, Column
 from roughsql.model.origin import Origin
 from roughsql.notes import warn
 from roughsql.options import Names, split_names
-from roughsql_sql import features, names, nodes, statements
+from roughsql_sql import dates, features, names, nodes, statements
 
 
 def folded(name: str) -> str:
@@ -99,9 +99,7 @@ class Source:
             if isinstance(each, exp.Column):
                 first, *fields = each.parts
                 used.append(self.settled(self.column(first.name, flag)))
-                value = column_value(used[-1], self.engine.dialect)
-                if used[-1].type == "time" and self.engine.dialect != "spark":
-                    value = names.cast(value, "time")  # as text, 9:30 would follow 12:00
+                value = _as_meant(used[-1], each.parent, self.engine.dialect)
                 each.replace(features.field_of(value, fields))
         try:
             query = nodes.select([names.named(node, "v")], self.relation.node, nodes.is_null(node))
@@ -121,3 +119,27 @@ class Source:
                 f'{flag} {text!r} is not true or false. Write a condition, such as "age > 30".'
             )
         return bound
+
+
+def _as_meant(column: Column, use: exp.Expr | None, dialect: str) -> exp.Expr:
+    """A column in a user's SQL, where `use` is the operation on it."""
+    cleaning = column.cleaning or Cleaning()
+    as_text = isinstance(use, exp.Cast) and use.to.is_type(*exp.DataType.TEXT_TYPES)
+    # A rule's own `where` starts from the text as written, and must not clean it twice.
+    if isinstance(use, exp.Typeof) or (as_text and column.type in NUMBERS and cleaning.replace):
+        return names.column(column.name)
+    if cleaning.format == "%Y%m%d" and _is_with_number(use):
+        nulls = tuple(each for each in cleaning.nulls if each not in dates.NO_DAY)
+        column = Column(column.name, "integer", cleaning=Cleaning(cleaning.trim, nulls))
+    value = column_value(column, dialect)
+    if column.type == "time" and not as_text and dialect != "spark":
+        return dates.from_clock(value, bool(cleaning.format))  # as text, 9:30 would follow 12:00
+    return value
+
+
+def _is_with_number(use: exp.Expr | None) -> bool:
+    """As in `day >= 20240101` or `day // 10000`. But `day + 7` is a week later."""
+    if not isinstance(use, exp.Predicate | exp.Div | exp.IntDiv | exp.Mod):
+        return False
+    others = (each.this if isinstance(each, exp.Neg) else each for each in use.iter_expressions())
+    return any(isinstance(each, exp.Literal) and each.name.isdigit() for each in others)

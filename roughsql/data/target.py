@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import accumulate
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from roughsql.data.expressions import feature_value
@@ -32,8 +33,10 @@ def find_target(source: Source, text: str, dialect: str | None = None) -> Decisi
     text = str(text)  # a data frame's names may be numbers
     if source.find(text) or _is_misspelt_name(source, text):
         column = source.settled(source.column(text, "--target"))
-        node = feature_value(Feature(column, ordered=False), source.engine.dialect)
-        target = Target(column.name, column.type, (column,))
+        # Times of day that were written as text are labels here.
+        labels = replace(column, type="text") if column.type == "time" else column
+        node = feature_value(Feature(labels, ordered=False), source.engine.dialect)
+        target = Target(column.name, labels.type, (column,))
     else:
         bound = source.expression(text, "--target", dialect)
         node, target = bound.node, Target(text, bound.result.type, bound.columns, expression=True)

@@ -17,6 +17,8 @@ MONTHS = (
 
 # A day as a number. Warehouses write 99991231 for "never".
 DAY_NUMBER = "^(19[0-9][0-9]|20[0-9][0-9]|9999)(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])$"
+# What stands for a missing day among such numbers.
+NO_DAY = ("0", "-1")
 # For strptime, years in two digits run from this one.
 FIRST_YEAR = 1969
 # The fields of a strptime format, and their spellings where they differ.
@@ -67,13 +69,19 @@ def as_written(value: exp.Expr, theirs: str, when: exp.Expr | None = None) -> ex
 def is_misread(
     value: exp.Expr, ours: str, theirs: str, span: tuple[str, str], table: exp.Expr | None
 ) -> exp.Expr:
-    """Whether a whole column of dates keeps nearer to its `span` of days once it is turned back."""
+    """Whether a column has the file's `span` of days only once it is turned back.
+
+    Nothing less tells the file as DuckDB loaded it from a table whose dates are right.
+    """
+
+    def spans(time: exp.Expr) -> exp.Expr:
+        ends: list[exp.Expr] = [end(this=cast(time, "date")) for end in (exp.Min, exp.Max)]
+        pairs = zip(ends if table else map(window, ends), span, strict=True)
+        return all_of([end.eq(cast(string(day), "date")) for end, day in pairs])
+
     time = _as_loaded(value)
     turned = call("TRY_STRPTIME", call("STRFTIME", time, string(theirs)), string(ours))
-    figures: list[exp.Expr] = [exp.Count(this=each) for each in (turned, time)]
-    figures += [exp.Sum(this=_days_outside(each, *span)) for each in (turned, time)]
-    fitting, present, after, before = figures if table else map(window, figures)
-    test = all_of([exp.EQ(this=fitting, expression=present), after <= before])
+    test = all_of([spans(turned), exp.not_(spans(time))])
     return exp.Subquery(this=select([test], table)) if table else test
 
 
@@ -81,9 +89,13 @@ def _as_loaded(value: exp.Expr) -> exp.Expr:
     return exp.TryCast(this=value, to=exp.DataType(this=exp.DType.TIMESTAMP))
 
 
-def _days_outside(time: exp.Expr, first: str, last: str) -> exp.Expr:
-    day, start, end = (cast(each, "date") for each in (time, string(first), string(last)))
-    return call("GREATEST", start - day, day - end, number(0))
+def from_clock(text: exp.Expr, halves: bool) -> exp.Expr:
+    """A time of day, from a text such as 9:30 or, with `halves`, 9:30 PM."""
+    if halves:
+        rest = call("SUBSTR", text, exp.StrPosition(this=text, substr=string(":")))
+        hour = cast(hour_in(text, halves), "text")
+        text = exp.DPipe(this=hour, expression=call("RTRIM", rest, string(" AaPpMm")))
+    return cast(text, "time")
 
 
 def hour_in(text: exp.Expr, halves: bool) -> exp.Expr:

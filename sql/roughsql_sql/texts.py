@@ -122,8 +122,8 @@ def failures(texts: exp.Expr, text: exp.Expr, attempts: Sequence[exp.Expr]) -> e
     return select(columns, texts)
 
 
-def years(rows: exp.Expr, time: exp.Expr) -> exp.Select:
-    return select([call("YEAR", time)], rows, group=1)
+def days(rows: exp.Expr, time: exp.Expr) -> exp.Select:
+    return select([cast(time, "date")], rows, group=1)
 
 
 def span(rows: exp.Expr, time: exp.Expr) -> exp.Select:
@@ -171,17 +171,38 @@ def matches(rows: exp.Expr, name: str, pattern: str) -> exp.Select:
     return select([column(name)], rows, matching([name], pattern), group=1)
 
 
-def sums(rows: exp.Expr, names: Sequence[str], apart: exp.Expr) -> exp.Select:
-    """For each column and decimal mark: its sum in the rows that are `apart`, and in the others."""
-    columns = []
-    for name in names:
-        for mark in ".,":
-            signed = call("TRANSLATE", cast(column(name), "text"), string("(\u2212"), string("--"))
-            bare = call("REGEXP_REPLACE", signed, *map(string, (f"[^-0-9{mark}]", "", "g")))
-            value = call("TRY", cast(call("REPLACE", bare, string(","), string(".")), "float"))
-            sides = case([(apart, value)]), case([(apart, exp.Null())], value)
-            columns += [exp.Sum(this=side) for side in sides]
-    return select(columns, rows)
+def runs(
+    rows: exp.Expr,
+    key: exp.Expr,
+    columns: Sequence[tuple[str, str]],
+    is_total: exp.Expr,
+    limit: int | None,
+) -> exp.Select:
+    """The runs of rows that each end in a total, in order, up to a `limit` of rows.
+
+    Gives a list for each column and decimal mark: the run's terms other than 0, its rows, their
+    sum, and its total's own figure. The last run may have no total.
+    """
+    flag, order = ref("f"), ref("k")
+    values = [named(_loose_number(*each), f"v{index}") for index, each in enumerate(columns)]
+    flagged = named(case([(is_total, number(1))], number(0)), "f")
+    figures = select([named(key, "k"), flagged, *values], rows)
+    run = named(window(exp.Sum(this=flag), order=[order]) - flag, "run")
+    numbered = select([exp.Star(), run], figures, order < limit if limit else None)
+    facts = []
+    for value in (ref(each.alias) for each in values):
+        term = value * (1 - flag)
+        parts = [call("ABS", call("SIGN", term)), 1 - flag, term, case([(flag > 0, value)])]
+        facts.append(exp.Array(expressions=[exp.Sum(this=each) for each in parts]))
+    return select(facts, numbered).group_by(ref("run"), copy=False).order_by(ref("run"), copy=False)
+
+
+def _loose_number(name: str, mark: str) -> exp.Expr:
+    """A column's digits, sign and decimal mark as a number, or else 0."""
+    signed = call("TRANSLATE", cast(column(name), "text"), string("(\u2212"), string("--"))
+    bare = call("REGEXP_REPLACE", signed, *map(string, (f"[^-0-9{mark}]", "", "g")))
+    value = call("TRY", cast(call("REPLACE", bare, string(","), string(".")), "float"))
+    return exp.Coalesce(this=value, expressions=[number(0)])
 
 
 def value_counts(rows: exp.Expr, names: Sequence[str]) -> exp.Select:

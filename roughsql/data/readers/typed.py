@@ -13,7 +13,7 @@ from roughsql.data.readers.values.inference import Inference, declared, with_nul
 from roughsql.data.readers.values.shapes import MISSING
 from roughsql.data.source import Source
 from roughsql.engines.base import Relation
-from roughsql.model.feature import KINDS, Column
+from roughsql.model.feature import KINDS, TIMES, Column
 from roughsql.model.origin import Origin, Scan
 from roughsql_sql import dates as dates_sql
 from roughsql_sql import files as sql
@@ -69,7 +69,9 @@ def as_source(
             each = declared(read) if read.cleaning else structs.replace(read, stored=each.stored)
         columns.append(with_nulls(job, each, texts_too=True))
     origin = Origin(job.name, job.engine.dialect, names, scan, table)
-    return Source(job.engine, relation, tuple(columns), origin, files, inference.doubts)
+    dated = {each.name for each in columns if each.type in TIMES}
+    remarks = {name: text for name, text in inference.remarks.items() if name in dated}
+    return Source(job.engine, relation, tuple(columns), origin, files, inference.doubts, remarks)
 
 
 def _needs_reading(job: Job, relation: Relation, column: Column, kind: str) -> bool:
@@ -90,7 +92,7 @@ def _dated(job: Job, relation: Relation, candidates: Sequence[str]) -> list[str]
     """The columns whose first values are dates or times of day."""
     if not candidates:
         return []
-    missing = (*MISSING, *dates.NO_DAY)
+    missing = (*MISSING, *dates_sql.NO_DAY)
     query = dates_sql.shapes(job.engine.dialect, relation.node, candidates, missing, _PEEKED_ROWS)
     found = job.engine.run(query)
     others = {index for index, shape in found if not dates.is_temporal(shape)}

@@ -23,6 +23,7 @@ from roughsql.data.readers.sheets.loading import Sheet, load
 from roughsql.data.readers.sheets.records import Dialect, find_dialect, line_ends, records
 from roughsql.data.readers.sheets.table import as_source, without_margins
 from roughsql.data.readers.unpacking import Unpacked, shared_recipe
+from roughsql.data.readers.values import remarks
 from roughsql.data.source import Source
 from roughsql.errors import EngineError, RoughsqlError
 from roughsql.model.feature import Column, Misreading
@@ -70,7 +71,7 @@ def read(
         scan = Scan("csv", files.patterns, settings | recipe)
     sheet, scan = without_margins(job, replace(sheet, unnamed=first.layout.unnamed), scan)
     source = as_source(job, files, sheet, scan, commas=first.dialect.delimiter == ",")
-    if dialect:  # a workbook, which DuckDB does not read
+    if dialect or job.like:  # a workbook, which DuckDB does not read, or a second file
         return source
     columns = (_with_misreading(source, each, first.file.path) for each in source.columns)
     return replace(source, columns=tuple(columns))
@@ -87,6 +88,7 @@ def _with_misreading(source: Source, column: Column, path: Path) -> Column:
         if theirs and theirs[2] == ours[2] and theirs[:5] != ours[:5]:  # as %y.%m is to %d.%m
             time = column_value(column, "duckdb")
             [span] = source.engine.run(texts.span(source.relation.node, time))
+            source.remarks[column.name] = remarks.misread_by_duckdb(column, "read_csv")
             misread = Misreading(theirs[:8] + ours[8:], *map(str, span))
             return structs.replace(column, cleaning=structs.replace(cleaning, misread=misread))
     return column

@@ -49,7 +49,10 @@ def read(job: Job, files: Files, unpacked: Sequence[Unpacked]) -> Source:
     recipe = shared_recipe(unpacked)
     scan = None if recipe is None else Scan("json", files.patterns, options | recipe)
     source = as_source(job, files, load(job, rows, list(types), head, paths), scan, True, nested)
-    source.remarks.update(remarks.guessed_dates(source.columns))
+    for each in source.columns:
+        # DuckDB guesses the order of these value by value.
+        if each.cleaning and (each.cleaning.format or "").startswith(("%m-", "%d-%m-%y")):
+            source.remarks[each.name] = remarks.misread_by_duckdb(each, "read_json")
     columns = (declared(each) if each.name in quoted else each for each in source.columns)
     return replace(source, columns=tuple(columns))
 

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from math import isclose
+from typing import Any
 
 from sqlglot import exp
 
@@ -17,12 +19,13 @@ Row = Sequence[str | None]
 Mark = tuple[str, str]
 
 _TAIL_ROWS = 20
-_WORD = r"(grand |sub-? ?)?(totals?|sum)"
-_TOTAL = rf"(?i)[ :*-]*{_WORD}[ .:*-]*"
+_WORD = r"(grand |sub-? ?)?totals?"
+_TOTAL = rf"(?i)[ :*-]*({_WORD}|sum)[ .:*-]*"
 _GROUP_TOTAL = rf"{_TOTAL}| *{_WORD}[ :(].+|.+ {_WORD}[ :]*"
 _SUMMED_COLUMNS = 20
 # Cells are often rounded for display.
 _ROUNDING = 1e-3
+_TRIED_ROWS = 10_000
 
 
 class Margins:
@@ -88,13 +91,23 @@ class Margins:
         return []
 
     def _add_up(self, first: Row, test: exp.Expr) -> bool:
-        """Whether some rows hold a column's sum over the others, once for each level of totals."""
+        """Whether, in some column, each of these rows holds the sum of the rows above it."""
+        relation = self._sheet.relation
+        assert relation.key is not None
         cells = zip(self._sheet.names, first, strict=True)
         figures = [name for name, cell in cells if is_figure(cell or "")][:_SUMMED_COLUMNS]
-        [sums] = self._job.engine.run(texts.sums(self._node, figures, test)) if figures else [()]
-        pairs = zip(sums[::2], sums[1::2], strict=True)
-        ratios = [own / rest for own, rest in pairs if own and rest]
-        return any(abs(ratio - levels) <= _ROUNDING for ratio in ratios for levels in (1, 2, 3, 4))
+        columns = [(name, mark) for name in figures for mark in ".,"]
+        for limit in (_TRIED_ROWS, None):  # most labels fail early, and cheaply
+            if not columns:
+                return False
+            found = self._job.engine.run(
+                texts.runs(relation.node, relation.key, columns, test, limit)
+            )
+            runs = {each: [row[place] for row in found] for place, each in enumerate(columns)}
+            columns = [each for each in columns if _are_sums(runs[each])]
+        # A few numbers add up by chance, so a row that is as full as data needs more of them.
+        least = 2 if len(filled(first)) < len(first) else 5
+        return any(_are_telling(runs[each], least) for each in columns)
 
     def _marks(self, name: str, pattern: str) -> list[Mark]:
         found = self._job.engine.run(texts.matches(self._node, name, pattern))
@@ -125,6 +138,23 @@ class Margins:
         return list(dict.fromkeys(reversed(footers)))
 
 
+def _are_sums(runs: Sequence[Sequence[Any]]) -> bool:
+    """Whether each run ends in its own sum or, if it has no rows, in that of the runs before."""
+    ends = [0.0]
+    for _, rows, total, stated in runs:
+        sums = [total] if rows else (ends[-1] - end for end in reversed(ends) if end != ends[-1])
+        if stated is not None and not any(isclose(x, stated, rel_tol=_ROUNDING) for x in sums):
+            return False
+        ends.append(ends[-1] + total)
+    return True
+
+
+def _are_telling(runs: Sequence[Sequence[Any]], least: int) -> bool:
+    """Whether the totals cover every term, and average the `least` terms each."""
+    terms = [count for count, rows, _, stated in runs if rows and stated is not None]
+    return 0 < least * len(terms) <= sum(terms) == sum(run[0] for run in runs)
+
+
 def _labelled(cells: Mapping[str, set[str]], pattern: str) -> list[str]:
     fits = re.compile(pattern).fullmatch
     likely = (name for name in cells if re.search("total|sum", " ".join(cells[name]).lower()))
@@ -134,7 +164,9 @@ def _labelled(cells: Mapping[str, set[str]], pattern: str) -> list[str]:
 def _is_footer(row: Row, tail: Sequence[Row], is_short: bool) -> bool:
     [text, *others] = (row[place] or "" for place in filled(row))
     if re.fullmatch(_TOTAL, text):  # its figures may be means, or formulas that were never run
-        return is_short or (all(map(is_figure, others)) and len(others) + 1 < len(row))
+        body = (set(filled(each)) for each in tail if len(filled(each)) > 1 and each is not row)
+        always_filled = set(range(len(row))).intersection(*body)
+        return is_short or (all(map(is_figure, others)) and bool(always_filled - {*filled(row)}))
     if is_figure(text):
         return False
     return not others or " " in text if is_short else not others and _is_note(row, tail)

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from datetime import date
 from itertools import pairwise
 
 from roughsql.data.readers.values.shapes import Reading, Shape
 from roughsql.model.feature import Cleaning
-from roughsql_sql.dates import DAY_NUMBER, FIRST_YEAR
+from roughsql_sql.dates import DAY_NUMBER, FIRST_YEAR, NO_DAY
 
 _ISO = re.compile(
     r"9999-99-99(?P<time>[T ]99:99(?P<seconds>:99(\.9+)?)?"
@@ -14,9 +15,16 @@ _ISO = re.compile(
 )
 _TIME = r"(?P<time>(?P<gap>,? )99?:99(?P<seconds>:99(?P<part>\.9+)?)?(?P<half> ?[AaPp][Mm])?)?"
 _CLOCK = re.compile(r"99?:99(:99(\.9+)?)?(?P<half> ?[AaPp][Mm])?")
-# What stands for a missing day among numbers such as 20240131.
-NO_DAY = ("0", "-1")
+NO_CLOCK = r".*:[6-9]\d.*|\s*(2[5-9]|[3-9]\d|24:(0[1-9]|[1-5]\d)).*|\s*(1[3-9]|2\d):.*[Mm]\s*"
+_DURATION_NAME = re.compile(r"(?i)(^|[\W_])(dur\w*|length|elapsed|pace|lap|wait|score)([\W_]|$)")
+_DATE_NAME = re.compile(
+    r"(?i:(^|[\W_])(date|datum|day|time|at|on|dt|dob)(_?(key|id))?)$|(?i:^date)|[a-z]Date(Key)?$"
+)
+# Codes that are all days by chance have fewer days of the month than this.
+_DAYS_OF_MONTH = 20
 _FAR_OFF = 2050
+# If all of a column's short years are that far off, they are taken to run from this one.
+GUESSED_YEAR = 1930
 _MONTH = r"(?P<month>[A-Za-z]{3,9})"
 _YEAR = r"(?P<year>99(99)?)"
 # Each with its format in each order that it may be in. S is the separator, Y the year, B the month.
@@ -94,19 +102,37 @@ def first_year(years: Collection[int]) -> int:
     if not ordered or ordered[-1] < _FAR_OFF:
         return FIRST_YEAR
     if ordered[0] >= _FAR_OFF - 15:
-        return 1930
+        return GUESSED_YEAR
     widest, before = max((later - year, year) for year, later in pairwise(ordered))
     is_split = widest > ordered[0] + 100 - ordered[-1]
     return before + (widest + 1) // 2 + 1 - 100 if is_split else FIRST_YEAR
 
 
 def read_clock(shapes: Sequence[Shape]) -> Reading:
-    """Read texts as times of day."""
+    """Read texts as times of day. Those that match NO_CLOCK are yet to be ruled out."""
     matches = [(shape, _CLOCK.fullmatch(shape.text)) for shape in shapes]
-    bad = [x for x, match in matches if not match or int(x.high.partition(":")[0]) > 24]
+    bad = [shape for shape, match in matches if not match]
     halves = any(match and match["half"] for _, match in matches)
     cleaning = Cleaning(format="%I:%M %p" if halves else None, plain=not halves)
     return Reading("time", cleaning, sum(x.rows for x in bad), bad[0].high if bad else "")
+
+
+def are_clocks(name: str, shapes: Sequence[Shape], clock: Reading) -> bool:
+    """Whether texts such as 1:30 are times of day, and not durations or scores: they span noon."""
+    if clock.failures or _DURATION_NAME.search(name):
+        return False
+    hours = [int(text.partition(":")[0]) for x in shapes for text in (x.low, x.high)]
+    return bool(clock.cleaning.format) or min(hours) < 12 < max(hours)
+
+
+def is_date_name(name: str) -> bool:
+    return bool(_DATE_NAME.search(name))
+
+
+def are_days(name: str, days: Collection[date]) -> bool:
+    """Whether numbers that all read as days are meant so, and are no codes or serial numbers."""
+    months, numbers = {(x.year, x.month) for x in days}, {x.day for x in days}
+    return is_date_name(name) or (len(months) > 1 and len(numbers) >= _DAYS_OF_MONTH)
 
 
 def is_day_number(text: str) -> bool:

@@ -77,6 +77,8 @@ class Inference:
             if all("%y" in (each or "") for each in formats):
                 same = replace(column.cleaning, first_year=earlier.cleaning.first_year)
                 return replace(column, cleaning=same)
+        if remark := remarks.guessed_century(column):
+            self.remarks[column.name] = remark
         return column
 
     def _as_text(self, survey: Survey) -> Column:

@@ -3,9 +3,9 @@
 import re
 import shlex
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from roughsql.data.readers.values.dates import is_dated
+from roughsql.data.readers.values.dates import GUESSED_YEAR, is_date_name, is_dated
 from roughsql.data.readers.values.shapes import Reading
 from roughsql.data.readers.values.survey import Survey
 from roughsql.model.feature import KINDS, TIMES, Column
@@ -13,7 +13,6 @@ from roughsql.notes import count_of
 from roughsql_sql.texts import BLANKS
 
 _TYPED_ALIKE = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
-_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|day|time|at|on))$|(?i:^date)|[a-z]Date$")
 # Days since 1900, as a spreadsheet counts them: 1982 to 2064.
 _SERIAL = re.compile(r"[345]\d{4}(\.\d*)?")
 
@@ -68,19 +67,27 @@ def respelt(survey: Survey) -> str | None:
     return None
 
 
-def guessed_dates(columns: Sequence[Column]) -> Iterator[tuple[str, str]]:
-    """Dates whose order DuckDB's JSON reader guesses, and not alike for all of a column."""
-    for each in columns:
-        format = (each.cleaning and each.cleaning.format) or ""
-        if format.startswith(("%m-", "%d-%m-%y")):
-            option = "dateformat" if each.type == "date" else "timestampformat"
-            remedy = f"To run a rule's where on the file, give read_json {option} = {format!r}."
-            yield each.name, f"DuckDB by itself may misread the dates in {each.name!r}. {remedy}"
+def guessed_century(column: Column) -> str | None:
+    if not column.cleaning or column.cleaning.first_year != GUESSED_YEAR:
+        return None
+    return (
+        f"The years in {column.name!r} have two digits, and are read as 19xx. "
+        "If they lie in the future, save them with four."
+    )
+
+
+def misread_by_duckdb(column: Column, reader: str) -> str:
+    assert column.cleaning is not None
+    option = "dateformat" if column.type == "date" else "timestampformat"
+    return (
+        f"DuckDB by itself may misread dates like those in {column.name!r}. "
+        f"To load such a file for SQL, give {reader} {option} = {column.cleaning.format!r}."
+    )
 
 
 def serial_days(name: str, cells: Sequence[str]) -> str | None:
     """A remark if numbers are named as dates are, and look like a spreadsheet's count of days."""
-    days = _DATE_NAME.search(name) and [cell for cell in cells if cell]
+    days = is_date_name(name) and [cell for cell in cells if cell]
     if not days or not all(map(_SERIAL.fullmatch, days)):
         return None
     return (

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from dataclasses import replace as changed
+from datetime import date
 from typing import Any
 
 from msgspec.structs import replace
@@ -79,15 +80,19 @@ def _readings(survey: Survey, tally: Tally, options: ReadingOptions) -> list[Rea
     values, kind = survey.values, survey.kind
     if kind == "time" or (kind is None and survey.distinct > numbers.FEW_LABELS):
         clock = dates.read_clock(values)
-        if kind or not clock.failures:
-            return [clock]
-    dated = sum(x.rows for x in values if dates.is_dated(x.text) or dates.is_day_number(x.high))
+        if kind or dates.are_clocks(survey.name, values, clock):
+            query = texts.matches(tally.of(survey.name), survey.name, dates.NO_CLOCK)
+            if not (wrong := tally.engine.run(query.limit(1))):
+                return [clock]
+            if kind:
+                return [changed(clock, failures=max(1, clock.failures), example=wrong[0][0])]
+    dated = sum(x.rows for x in values if dates.is_dated(x.text))
     if kind == "date" or (kind is None and 2 * dated > survey.rows):
-        readings = [*_as_dates(survey, tally, options.dates)]
-        # Serial numbers may start with a year, but then few of them are days.
-        is_numbered = not kind and dates.is_day_number(values[0].high)
-        if not is_numbered or 2 * readings[0].failures < survey.rows:
-            return readings
+        return [*_as_dates(survey, tally, options.dates)]
+    if kind is None and any(dates.is_day_number(shape.high) for shape in values):
+        days = next(_as_dates(survey, tally, None))
+        if not days.failures and dates.are_days(survey.name, _days(survey, tally, days)):
+            return [days]
     truths = sum(shape.rows for shape in values if shape.low.lower() in TRUTHS)
     if kind == "boolean" or (kind is None and truths == survey.rows > 0):
         return _tried(survey, tally, [Reading("boolean", Cleaning(plain=not kind))])
@@ -104,12 +109,14 @@ def _as_dates(survey: Survey, tally: Tally, order: str | None) -> Iterator[Readi
             failures = max(reading.failures, sum(shape.rows for shape in misfits))
             reading = changed(reading, failures=failures, example=misfits[0].low)
         if "%y" in (reading.cleaning.format or "") and not reading.failures:
-            query = texts.years(
-                tally.of(survey.name), column_value(survey.column(reading), "duckdb")
-            )
-            first = dates.first_year([year for (year,) in tally.engine.run(query) if year])
+            first = dates.first_year({day.year for day in _days(survey, tally, reading)})
             reading = changed(reading, cleaning=replace(reading.cleaning, first_year=first))
         yield reading
+
+
+def _days(survey: Survey, tally: Tally, reading: Reading) -> list[date]:
+    query = texts.days(tally.of(survey.name), column_value(survey.column(reading), "duckdb"))
+    return [day for (day,) in tally.engine.run(query) if day]
 
 
 def _tried(survey: Survey, tally: Tally, ways: Sequence[Reading]) -> list[Reading]:
