@@ -219,19 +219,19 @@ def _rules_json(
             if key not in known:
                 known[key] = RuleFacts(model, sql, index, rule).figures()
             where = sql.where(rule)
-            where = (
-                where_sum.add(where)
-                if isinstance(where, str)
-                else Pieces(map, where_sum.add, where)
-            )
+            segment = sql.segment(index, rule, where)
+            add = where_sum.add
+            where = add(where) if isinstance(where, str) else Pieces(map, add, where)
             yield b",\n" * (index > 0)
-            yield from _rule_json(rule, where, sql.segment(index, rule), known[key])
+            yield from _rule_json(rule, where, segment, known[key])
 
 
-def _rule_json(rule: Rule, where: Text, segment: Text, figures: bytes) -> Iterator[bytes]:
+def _rule_json(rule: Rule, where: Text, segment: Text, figures: bytes) -> Iterable[bytes]:
     """`figures` is an object whose first key is `decision`. Its other keys ride along with that."""
-    own = {"conditions": rule.conditions, "where": where, "segment": segment}
-    return json_pieces({**own, "decision": msgspec.Raw(figures[len(b'{"decision":') : -1])})
+    rest = msgspec.Raw(figures[len(b'{"decision":') : -1])
+    return json_pieces(
+        {"conditions": rule.conditions, "where": where, "segment": segment, "decision": rest}
+    )
 
 
 def _gathered(pieces: Iterable[bytes]) -> Iterator[bytes]:

@@ -45,18 +45,18 @@ class RuleSql:
     def where(self, rule: Rule) -> Text:
         return joined(" AND ", list(map(self._term, rule.conditions))) or "TRUE"
 
-    def segment(self, index: int, rule: Rule) -> Text:
-        """Exactly the rows that the rule counts."""
-        model = self._model
+    def segment(self, index: int, rule: Rule, where: Text | None = None) -> Text:
+        """Exactly the rows that the rule counts. Its `where`, if it is at hand, saves time."""
+        model, where = self._model, where or self.where(rule)
         if model.ordered and not model.disjoint:
             return self._after_earlier(index)
         if not (rule.fallback or index == len(model.rules) - 1):
-            return self.where(rule)
+            return where
         order, starts = self._inner
         inner = order[starts[index] : starts[index + 1]]
         shared = len(rule.conditions)
         escapes = mapped(lambda each: self._escape(model.rules[each].conditions[shared:]), inner)
-        parts = [self.where(rule)] * (shared > 0) + [joined(" AND ", escapes)] * (len(inner) > 0)
+        parts = [where] * (shared > 0) + [joined(" AND ", escapes)] * (len(inner) > 0)
         return joined(" AND ", parts) or "TRUE"
 
     @cached_property

@@ -117,7 +117,7 @@ def mapped(function: Callable[[Any], T], items: Sequence[Any]) -> Sequence[T]:
     return Lazy(len(items), lambda at: map(function, items[at.start : at.stop : at.step]))
 
 
-def json_pieces(value: Any) -> Iterator[bytes]:
+def json_pieces(value: Any) -> Iterable[bytes]:
     """A value's JSON. It may hold `Lazy` sequences and `Pieces`, and neither is joined."""
     long: list[Any] = []
 
@@ -125,7 +125,12 @@ def json_pieces(value: Any) -> Iterator[bytes]:
         long.append(part)
         return msgspec.Raw(b"\0")  # which JSON never holds
 
-    first, *others = msgspec.json.encode(value, enc_hook=set_aside).split(b"\0")
+    text = msgspec.json.encode(value, enc_hook=set_aside)
+    return _filled(text, long) if long else (text,)
+
+
+def _filled(text: bytes, long: list[Any]) -> Iterator[bytes]:
+    first, *others = text.split(b"\0")
     yield first
     for part, after in zip(long, others, strict=True):
         if isinstance(part, Lazy):

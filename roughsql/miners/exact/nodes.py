@@ -25,7 +25,8 @@ T = TypeVar("T")
 # Nodes are numbered as they are added, so each comes after its parent. The root is 0.
 Ids = NDArray[Any]
 
-_REMEMBERED = 1 << 14
+_PATHS_KEPT = 1 << 17
+_BRANCHES_KEPT = 1 << 14
 
 
 class Brood(NamedTuple):
@@ -70,8 +71,8 @@ class Nodes:
         sizes = (book.size for book in draft.coded.books)
         self.first_branch = list(map(self._branches.add, draft.branch_of, sizes))
         # Neighbouring rules share most of their path.
-        self.path = lru_cache(_REMEMBERED)(self._path)
-        self._branch = lru_cache(_REMEMBERED)(self._conditions)
+        self._inner_path = lru_cache(_PATHS_KEPT)(self._path)
+        self._branch = lru_cache(_BRANCHES_KEPT)(self._conditions)
 
     def __len__(self) -> int:
         return self.broods.starts[-1]
@@ -111,6 +112,9 @@ class Nodes:
         parts = (part.sum(axis=0, dtype=np.int64) for part in self.counts(np.sort(nodes)))
         return sum(parts, np.zeros(self.broods.items[0].counts.size, np.int64))
 
+    def path(self, brood: Brood, place: int) -> Path:
+        return self._inner_path(brood.parent.item(place)) + self._branch(brood.branch.item(place))
+
     def _by_brood(self, nodes: Ids) -> Iterator[tuple[Brood, Ids]]:
         starts = self.broods.starts
         ends = np.searchsorted(nodes, np.array(starts, nodes.dtype))
@@ -118,10 +122,7 @@ class Nodes:
             yield self.broods.items[run], nodes[ends[run] : ends[run + 1]] - starts[run]
 
     def _path(self, node: int) -> Path:
-        if not node:
-            return ()
-        brood, place = self.broods.find(node)
-        return self.path(brood.parent.item(place)) + self._branch(brood.branch.item(place))
+        return self.path(*self.broods.find(node)) if node else ()
 
     def _conditions(self, branch: int) -> Path:
         conditions, place = self._branches.find(branch)
@@ -169,5 +170,6 @@ class NodeRules(HeldRules):
             return self._last
         node = self._ids.item(index)
         brood, place = self._nodes.broods.find(node)
+        path = self._nodes.path(brood, place) if node else ()
         make = self._outcomes.rule if index < self._deciding else self._outcomes.fallback
-        return make(self._nodes.path(node), brood.counts[place].tolist())
+        return make(path, brood.counts[place].tolist())
