@@ -73,11 +73,15 @@ def test_only_the_sql_package_builds_nodes():
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [
-        (["mine", "--help"], {"duckdb", "numpy", "pyarrow", "sqlglot"}),
-        (["mine", "examples/orders.parquet", "--target", "returned"], {"pandas", "pyarrow"}),
+        ("mine --help", {"duckdb", "numpy", "pyarrow", "sqlglot"}),
+        ("mine examples/orders.parquet --target returned", {"pandas", "pyarrow"}),
+        ("predict MODEL examples/orders.parquet", {"numpy", "pyarrow"}),
     ],
 )
-def test_a_command_imports_no_library_that_it_does_not_need(arguments, unwanted):
+def test_a_command_imports_no_library_that_it_does_not_need(cli, tmp_path, arguments, unwanted):
+    model = tmp_path / "model.json"
+    cli("mine", ROOT / "examples" / "orders.parquet", "--target", "returned", "--out", model)
+    arguments = [model if each == "MODEL" else each for each in arguments.split()]
     command = [sys.executable, "-X", "importtime", "cli.py", *arguments]
     ran = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}

@@ -5,27 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from roughsql.api import evaluation, prediction
+from roughsql.api import prediction
 from roughsql.data.readers.paths import matching
 from roughsql.errors import RoughsqlError
-from roughsql.export.blocks import Block, as_markdown
-from roughsql.export.dot import as_dot
-from roughsql.export.facts import Rules, document_pieces, to_document
+from roughsql.export.blocks import Block
 from roughsql.export.html import Page
-from roughsql.export.listing import model_blocks
-from roughsql.export.queries import case_sql, select_sql
 from roughsql.export.result import Result
-from roughsql.export.terminal import as_text
 from roughsql.files import PathLike, write_text
 from roughsql.model.document import read_model
 from roughsql.model.rules import RuleSet
 from roughsql.notes import warn
 from roughsql.options import Options, commands
 from roughsql.options.formats import MODEL_FORMATS, format_of
-from roughsql.options.output import AddedOptions, ExportOptions
 
+# Each method imports the rest of what it needs, which spares `predict` NumPy and the miners.
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from roughsql.api.evaluation import Evaluation
+    from roughsql.export.facts import Rules
 
 
 class Model(Result):
@@ -45,6 +43,8 @@ class Model(Result):
 
     @property
     def rules(self) -> Rules:
+        from roughsql.export.facts import Rules
+
         return Rules(self.definition)
 
     def predict(self, source: Any, **options: Any) -> pa.Table | None:
@@ -52,26 +52,27 @@ class Model(Result):
         self.warn_if_edited()
         return prediction.predict(self.definition, source, self.inputs, **options)
 
-    def evaluate(
-        self, source: Any, *, save: PathLike | None = None, **options: Any
-    ) -> evaluation.Evaluation:
+    def evaluate(self, source: Any, *, save: PathLike | None = None, **options: Any) -> Evaluation:
         """Recount the rules on a source that has the target. `save=` keeps the new counts."""
-        result = evaluation.evaluate_model(self.definition, source, self.inputs, **options)
+        from roughsql.api.evaluation import evaluate_model
+
+        result = evaluate_model(self.definition, source, self.inputs, **options)
         if save is not None:
             Model(result.recounted, [*self.data_files, *result.data_files]).save(save)
         return result
 
     def to_sql(self, table: str | None = None, **options: Any) -> str:
         """One SELECT over `table`, or over the mined file, that adds what `predict` adds."""
-        given = Options({"table": table, **options}, *commands.SHOW)
-        self.warn_if_edited()
-        added = prediction.outputs(self.definition, given[AddedOptions])
-        return select_sql(self.definition, given[ExportOptions], given[AddedOptions], added)
+        return "".join(self.pieces("sql", table=table, **options)).removesuffix("\n")
 
     def to_dict(self) -> dict[str, Any]:
+        from roughsql.export.facts import to_document
+
         return to_document(self.definition)
 
     def blocks(self) -> Iterable[Block]:
+        from roughsql.export.listing import model_blocks
+
         return model_blocks(self.definition)
 
     def page(self) -> Page:
@@ -85,22 +86,12 @@ class Model(Result):
     def pieces(
         self, format: str, width: int = 80, colour: bool = False, **options: Any
     ) -> Iterator[str]:
-        if format == "sql":
-            return iter([self.to_sql(**options), "\n"])
+        from roughsql.api.showing import model_pieces
+
         given = Options(options, *commands.SHOW)
         self.warn_if_edited()
-        if format == "case":
-            return iter([case_sql(self.definition, given[ExportOptions]), "\n"])
-        if format == "csv":
-            return self.rules.csv_pieces()
-        if format == "dot":
-            return as_dot(self.definition)
-        if format == "json":
-            return document_pieces(self.definition, given[ExportOptions].dialect)
-        if format in ("table", "markdown"):
-            blocks = model_blocks(self.definition, given[ExportOptions].top)
-            return as_text(blocks, width, colour) if format == "table" else as_markdown(blocks)
-        return super().pieces(format, width, colour)
+        own = model_pieces(self.definition, format, width, colour, given)
+        return own or super().pieces(format)
 
     def save(self, path: PathLike, **options: Any) -> None:
         """Write the model as JSON or, if the name ends as another format's does, in that one."""
@@ -148,10 +139,12 @@ def predict(model: Model | PathLike, source: Any, **options: Any) -> pa.Table | 
     return as_model(model).predict(source, **options)
 
 
-def evaluate(model: Any, source: Any = None, **options: Any) -> evaluation.Evaluation:
+def evaluate(model: Any, source: Any = None, **options: Any) -> Evaluation:
     """Recount a model on a source. Or count your own: `evaluate(source, target=, rule=SQL)`."""
+    from roughsql.api.evaluation import evaluate_own
+
     if source is None or options.get("rule"):
         if source is not None or options.get("save"):
             raise RoughsqlError("--rule counts your own SQL. Leave out the model and --save.")
-        return evaluation.evaluate_own(model, **options)
+        return evaluate_own(model, **options)
     return as_model(model).evaluate(source, **options)

@@ -35,12 +35,12 @@ def predict(
       roughsql predict model.json march.csv --keep order_id --explain
       roughsql predict model.json orders --db postgresql://host/db --into scored
     """
-    from roughsql.api.prediction import predicted
-    from roughsql.cli.rows import printed_rows
-
     if out is not None or "into" in options:
         roughsql.predict(model, source, out=out, **options)
         return
+    from roughsql.api.prediction import predicted
+    from roughsql.cli.rows import printed_rows
+
     loaded = roughsql.load(model)
     loaded.warn_if_edited()
     with predicted(loaded.definition, source, options, format == "json") as (opened, query):
