@@ -28,7 +28,7 @@ def part(path, split, test):
 
 def trial(path, split, method):
     """Accuracy, rules, and mean length over the rules and over those that test rows fire."""
-    model = roughsql.mine(part(path, split, False), "class", method=method)
+    model = roughsql.mine(part(path, split, False), "class", method=method, discretize="mdl")
     result = model.evaluate(part(path, split, True))
     rules = [rule for rule in result.rules if not rule.fallback]
     lengths = [len({each.feature for each in rule.conditions}) for rule in rules]

@@ -131,16 +131,21 @@ def melt(
     return select([*pair, *keep], source)
 
 
+def number_array(dialect: str, values: Sequence[Value], type: str) -> exp.Expr:
+    """For DuckDB or PostgreSQL. One string costs far less to build and parse than a node each."""
+    opening, closing = "[]" if dialect == "duckdb" else "{}"
+    element = exp.DataType(this=SQL_TYPES[type])
+    array = exp.DataType(this=exp.DType.ARRAY, expressions=[element], nested=True)
+    return exp.Cast(this=string(opening + ",".join(map(str, values)) + closing), to=array)
+
+
 def _is_row_key(value: exp.Expr) -> bool:
     return value == ref("k") or (isinstance(value, exp.Anonymous) and value.name == ROW_ADDRESS)
 
 
 def _array(dialect: str, values: Sequence[Value], type: str) -> exp.Expr:
     if dialect == "duckdb" and type in ("float", "real"):
-        # One string costs sqlglot and DuckDB's parser far less than a node for each number.
-        element = exp.DataType(this=SQL_TYPES[type])
-        doubles = exp.DataType(this=exp.DType.ARRAY, expressions=[element], nested=True)
-        return exp.Cast(this=string(f"[{','.join(map(str, values))}]"), to=doubles)
+        return number_array(dialect, values, type)
     array = exp.Array(expressions=[literal(value, type) for value in values])
     if dialect == "postgres" and type == "decimal":  # 'Infinity' alone would be read as text
         return exp.Cast(this=array, to=exp.DataType.build("DECIMAL[]"))

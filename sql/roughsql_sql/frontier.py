@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from roughsql_sql.classes import class_counts, in_mixed_classes, projected
 from roughsql_sql.names import attribute, balanced, cast, named, number, ref
-from roughsql_sql.nodes import all_of, everything, relation, select, window
+from roughsql_sql.nodes import all_of, everything, masked, relation, select, window
 
 WORD_BITS = 62
 
@@ -48,10 +48,6 @@ def pack(codes: Sequence[exp.Expr], fields: Sequence[Field]) -> list[exp.Expr]:
         term = exp.Mul(this=cast(code, "integer"), expression=number(1 << field.shift))
         words.setdefault(field.word, []).append(term)
     return [balanced(exp.Add, terms) for terms in words.values()]
-
-
-def masked(word: exp.Expr, mask: exp.Expr) -> exp.Expr:
-    return exp.Paren(this=exp.BitwiseAnd(this=word, expression=mask))
 
 
 def code(field: Field) -> exp.Expr:

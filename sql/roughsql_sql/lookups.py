@@ -5,7 +5,8 @@ from typing import Any
 
 from sqlglot import exp
 
-from roughsql_sql.names import SQL_TYPES, cast, literal, named, number, ref, string
+from roughsql_sql.forms import number_array
+from roughsql_sql.names import cast, literal, named, number, ref
 from roughsql_sql.nodes import call, case, everything, select, union_all
 
 Columns = Mapping[str, tuple[Sequence[Any], str]]
@@ -36,10 +37,10 @@ def _unnested(dialect: str, columns: Columns) -> exp.Select:
     for name, (values, type) in columns.items():
         value: exp.Expr = ref(name)
         if type in ("integer", "float", "real") and all(map(_fits, values)):
-            array = _numbers(dialect, values, type)
+            array = number_array(dialect, values, type)
         elif len(distinct := list(dict.fromkeys(values))) <= _FEW:
             place = {each: index for index, each in enumerate(distinct)}
-            array = _numbers(dialect, [place[each] for each in values], "integer")
+            array = number_array(dialect, [place[each] for each in values], "integer")
             value = case(
                 ((number(place[each]), literal(each, type)) for each in distinct), of=value
             )
@@ -52,13 +53,6 @@ def _unnested(dialect: str, columns: Columns) -> exp.Select:
 
 def _fits(value: Any) -> bool:
     return not isinstance(value, int) or abs(value) < 1 << 63
-
-
-def _numbers(dialect: str, values: Sequence[Any], type: str) -> exp.Expr:
-    opening, closing = "[]" if dialect == "duckdb" else "{}"
-    element = exp.DataType(this=SQL_TYPES[type])
-    array = exp.DataType(this=exp.DType.ARRAY, expressions=[element], nested=True)
-    return exp.Cast(this=string(opening + ",".join(map(str, values)) + closing), to=array)
 
 
 def _tuples(columns: Columns) -> list[exp.Expr]:

@@ -82,6 +82,10 @@ def not_null(value: exp.Expr) -> exp.Expr:
     return exp.Is(this=value, expression=exp.Null(), negate=True)
 
 
+def masked(word: exp.Expr, mask: exp.Expr) -> exp.Expr:
+    return exp.Paren(this=exp.BitwiseAnd(this=word, expression=mask))
+
+
 def total(value: exp.Expr) -> exp.Expr:
     """A sum of counts, as a 64-bit integer on every engine, and 0 over no rows."""
     return cast(exp.Coalesce(this=exp.Sum(this=value), expressions=[number(0)]), "integer")

@@ -6,7 +6,7 @@ from itertools import count
 from sqlglot import exp
 
 from roughsql_sql.names import attribute, balanced, cast, named, number, ref
-from roughsql_sql.nodes import any_of, case, not_null, row_count, select, total, window
+from roughsql_sql.nodes import any_of, case, masked, not_null, row_count, select, total, window
 
 # Bits that fit a 32-bit integer, which is what engines take a small literal for.
 _BITS = 31
@@ -104,8 +104,7 @@ def _bits(tests: Sequence[exp.Expr]) -> exp.Expr:
 
 
 def _has_bit(word: exp.Expr, bit: int) -> exp.Expr:
-    masked = exp.Paren(this=exp.BitwiseAnd(this=word, expression=number(1 << bit)))
-    return exp.GT(this=masked, expression=number(0))
+    return exp.GT(this=masked(word, number(1 << bit)), expression=number(0))
 
 
 def true_counts(rows: exp.Expr, width: int) -> exp.Select:

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from roughsql_sql.frontier import masked
-from roughsql_sql.names import cast, named, number, ref
+from roughsql_sql.names import cast, named, number, ref, table
 from roughsql_sql.nodes import (
     all_of,
     call,
     case,
     everything,
     is_null,
+    masked,
     not_null,
     relation,
     select,
@@ -66,10 +66,10 @@ def walk(dialect: str, rows: Keyed, levels: Sequence[exp.Expr], last: int) -> ex
     start = [named(cast(number(value), "integer"), name) for name, value in begin.items()]
     queries = [select([*map(ref, keys), *start], distinct)]
     for depth, steps in enumerate(levels):
-        step = _step(_table(f"roughsql_level{depth}"), steps, keys)
+        step = _step(table(f"roughsql_level{depth}"), steps, keys)
         queries.append(step if dialect == "duckdb" else step.where(_is_alive(last), copy=False))
     matched = exp.LT(this=ref("rule"), expression=number(last))
-    query = select([*map(ref, keys), ref("rule")], _table(f"roughsql_level{len(levels)}"), matched)
+    query = select([*map(ref, keys), ref("rule")], table(f"roughsql_level{len(levels)}"), matched)
     return _with(query, {f"roughsql_level{depth}": each for depth, each in enumerate(queries)})
 
 
@@ -148,7 +148,7 @@ def with_outputs(
 
 def numbered_rows() -> exp.Expr:
     """What reads the source in a query that `in_order` will finish."""
-    return _table("roughsql_rows")
+    return table("roughsql_rows")
 
 
 def in_order(dialect: str, query: exp.Select, source: exp.Expr) -> exp.Select:
@@ -173,10 +173,6 @@ def _by_key(rows: Keyed, rules: exp.Expr, side: str | None) -> exp.Join:
 
 def _keys(rows: Keyed) -> list[str]:
     return [f"roughsql_key{place}" for place in range(len(rows.words))]
-
-
-def _table(name: str) -> exp.Table:
-    return exp.Table(this=exp.to_identifier(name))
 
 
 def _joined(query: exp.Select, joins: Sequence[exp.Join]) -> exp.Select:
