@@ -100,7 +100,7 @@ SAVINGS = {
     "month names": as_text(spell={"day": lambda x: f"{x:%d-%b-%Y}".upper()}),
     "long month names": as_text(spell={"day": "{:%B %d, %Y}".format}),
     "gzip": gzip.compress(CLEAN.encode()),
-    "bzip2": bz2.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode(), compresslevel=1),
     "xz": lzma.compress(CLEAN.encode()),
     "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
     "zip": zipped(CLEAN),

@@ -126,10 +126,6 @@ def days(rows: exp.Expr, time: exp.Expr) -> exp.Select:
     return select([cast(time, "date")], rows, group=1)
 
 
-def span(rows: exp.Expr, time: exp.Expr) -> exp.Select:
-    return select([cast(end(this=time), "date") for end in (exp.Min, exp.Max)], rows)
-
-
 def exactly(name: str, type: str | None, verbatim: bool) -> exp.Expr:
     """A column as `type`. The query fails on a text that would be rounded, or is spelt another way.
 
@@ -141,7 +137,7 @@ def exactly(name: str, type: str | None, verbatim: bool) -> exp.Expr:
     if type == "float":
         value = cast(text, type)
         return named(case([(not_null(value), text)]) if verbatim else value, name, quoted=True)
-    tried = exp.TryCast(this=text, to=exp.DataType(this=SQL_TYPES[type]))
+    tried = _tried(text, type)
     same = exp.NullSafeEQ(this=cast(tried, "text"), expression=text)
     is_long = exp.GT(this=call("STRLEN", text), expression=number(EXACT_DIGITS))
     longs = [(is_long, string(OTHER))] if type == "integer" else []
@@ -201,7 +197,7 @@ def _loose_number(name: str, mark: str) -> exp.Expr:
     """A column's digits, sign and decimal mark as a number, or else 0."""
     signed = call("TRANSLATE", cast(column(name), "text"), string("(\u2212"), string("--"))
     bare = call("REGEXP_REPLACE", signed, *map(string, (f"[^-0-9{mark}]", "", "g")))
-    value = call("TRY", cast(call("REPLACE", bare, string(","), string(".")), "float"))
+    value = _tried(call("REPLACE", bare, string(","), string(".")), "float")
     return exp.Coalesce(this=value, expressions=[number(0)])
 
 
@@ -234,6 +230,10 @@ def rows_from(rows: exp.Expr, names: Sequence[str], key: exp.Expr | None, first:
     query = as_texts(rows, names, exp.GTE(this=key, expression=number(first)))
     query.set("order", ordering([key]))
     return query
+
+
+def _tried(text: exp.Expr, type: str) -> exp.Expr:
+    return exp.TryCast(this=text, to=exp.DataType(this=SQL_TYPES[type]))
 
 
 def _has(text: exp.Expr, pattern: str) -> exp.Expr:

@@ -26,7 +26,7 @@ _SIGNATURES = {
     b"\xd0\xcf\x11\xe0": "excel",
     b"PK\x03\x04": "zip",
     b"\x1f\x8b": "gz",
-    b"BZh91AY": "bz2",
+    **{b"BZh%d1AY" % level: "bz2" for level in range(1, 10)},
     b"\xfd7zXZ": "xz",
     b"\x28\xb5\x2f\xfd": "zst",
     b"SQLite format 3": "database",

@@ -139,14 +139,14 @@ class Margins:
 
 
 def _are_sums(runs: Sequence[Sequence[Any]]) -> bool:
-    """Whether each run ends in its own sum or, if it has no rows, in that of the runs before."""
+    """Whether each run ends in its sum or, with no rows, in that of some before. Not all are 0."""
     ends = [0.0]
     for _, rows, total, stated in runs:
         sums = [total] if rows else (ends[-1] - end for end in reversed(ends) if end != ends[-1])
         if stated is not None and not any(isclose(x, stated, rel_tol=_ROUNDING) for x in sums):
             return False
         ends.append(ends[-1] + total)
-    return True
+    return any(terms for terms, *_ in runs)
 
 
 def _are_telling(runs: Sequence[Sequence[Any]], least: int) -> bool:
