@@ -86,7 +86,7 @@ def test_a_failed_write_keeps_the_old_table(database, model, name):
     tables = "SHOW TABLES" if database.name != "postgres" else "SELECT tablename FROM pg_tables"
     before = sorted(database.query(tables))
     with pytest.raises(RoughsqlError, match="Could not write"):
-        failing = f"SELECT plan, CAST(plan AS INT) AS n FROM {source}"
+        failing = f"SELECT plan, CAST(plan AS FLOAT) AS n FROM {source}"
         model.predict(failing, into=name, replace=True, **db)
     assert database.query(f"SELECT COUNT(id) FROM {name}") == [(40,)]
     assert sorted(database.query(tables)) == before
