@@ -85,17 +85,22 @@ def test_a_bad_cost_is_refused(cost):
         roughsql.mine(messy_table(0, 50), "y", cost=cost)
 
 
-def test_each_size_is_what_max_rules_gives():
-    table = messy_table(2, 2500)
-    sizes = roughsql.mine(table, "y", tradeoff=True)["sizes"]
-    assert len(sizes) > 3
-    for size in sizes[:3]:
-        rules = roughsql.mine(table, "y", max_rules=size["max_rules"]).rules
-        assert size["accuracy"] == sum(rule.correct for rule in rules) / 2500
-        held = [rule.holdout for rule in rules]
-        assert size["tested_accuracy"] == sum(h.correct for h in held) / sum(
-            h.covered for h in held
-        )
+@pytest.mark.parametrize(
+    "rows, options", [(5000, {}), (5000, {"for_": "c1"}), (200, {"for_": "c1", "method": "tree"})]
+)
+def test_each_size_is_what_max_rules_gives(rows, options):
+    table, options = messy_table(7, rows, 3), {"holdout": 0.4, **options}
+
+    def figures(**limit):
+        model = roughsql.mine(table, "y", **options, **limit).definition
+        correct = sum(model.correct(rule.decision, rule.distribution) for rule in model.rules)
+        held = model.holdout.correct / sum(model.holdout.distribution.values())
+        return len(model.proper), model.size, correct / model.rows, held
+
+    sizes = roughsql.mine(table, "y", tradeoff=True, **options).definition.sizes
+    lines = [(each.rules, each.conditions, each.accuracy, each.tested_accuracy) for each in sizes]
+    assert len(lines) > 1 and lines == [figures(max_rules=each.max_rules) for each in sizes]
+    assert "method" in options or lines[-1] == figures()
 
 
 @pytest.mark.parametrize("seed", range(4))
