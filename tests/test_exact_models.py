@@ -239,6 +239,15 @@ def test_printing_and_saving_never_hold_all_rules(method, joins, monkeypatch):
     assert [plain.render(format) for format in ("table", "json", "csv")] == texts
 
 
+@pytest.mark.parametrize("method", ["peel", "multivariate"])
+def test_rules_are_plain_values_like_those_of_the_saved_model(method, joins, tmp_path):
+    _, model = mined(method, 7, out=tmp_path / "m.json")
+    loaded = roughsql.load(tmp_path / "m.json")
+    assert list(model.rules) == list(loaded.rules) and model.rules.index(model.rules[1]) == 1
+    assert {rule.conditions for rule in model.rules} == {rule.conditions for rule in loaded.rules}
+    assert pickle.loads(pickle.dumps(model.rules))[1].to_dict() == loaded.rules[1].to_dict()
+
+
 def test_a_huge_model_is_no_bare_case(monkeypatch):
     monkeypatch.setattr("roughsql.scoring.cases.MAX_COMPARISONS", 10)
     with pytest.raises(roughsql.RoughsqlError, match="--format sql joins lookup tables"):

@@ -1,7 +1,7 @@
 """Each rule with all that is said about it, and the model's JSON."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, overload
 
 import msgspec
@@ -31,8 +31,8 @@ _encode = msgspec.json.Encoder().encode
 class RuleFacts:
     """One rule of a model. Its attributes are the keys of the rule's JSON."""
 
-    model: RuleSet
-    sql: RuleSql
+    model: RuleSet = field(compare=False)
+    sql: RuleSql = field(compare=False)
     index: int
     rule: Rule
 
@@ -42,7 +42,11 @@ class RuleFacts:
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
-        return self.rule.conditions
+        """As a saved model gives them: a joint test's tuples are all made."""
+        return tuple(
+            replace(each, value=each.values[:]) if each.joint else each
+            for each in self.rule.conditions
+        )
 
     @property
     def decision(self) -> Value:

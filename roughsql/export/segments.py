@@ -42,6 +42,9 @@ class RuleSql:
         self._escape = remembered(lambda path: self._any_of(list(map(self._negated, path))))
         self._cell = remembered(self._render_cell)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RuleSql, (self._model, self._dialect)
+
     def where(self, rule: Rule) -> Text:
         return joined(" AND ", list(map(self._term, rule.conditions))) or "TRUE"
 

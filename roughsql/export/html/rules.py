@@ -69,7 +69,7 @@ def _row(model: RuleSet, facts: RuleFacts, rare: Value | None) -> RuleRow:
 
 def _sql(model: RuleSet, facts: RuleFacts) -> str | None:
     """None for what is left over by too many rules to spell out."""
-    leftover = facts.fallback or not facts.conditions
+    leftover = facts.fallback or not facts.rule.conditions
     if leftover and (len(model.rules) > MOST_RULES or not model.ordered):
         return None
     return sql if len(sql := facts.segment) <= _LONGEST_SQL else None
