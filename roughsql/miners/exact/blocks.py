@@ -99,7 +99,8 @@ class Blocks:
     def path(self, pairs: Sequence[int]) -> Path:
         """The conditions, in the table's order."""
         meant = sorted(self._meaning[pair] for pair in pairs)
-        path = sum((self._draft.branch(self._attributes[place], code) for place, code in meant), ())
+        branch_of = self._draft.branch_of
+        path = sum((branch_of[self._attributes[place]](code) for place, code in meant), ())
         if self._null_matches:
             return tuple(replace(each, or_null=True) for each in path if each.values)
         return path

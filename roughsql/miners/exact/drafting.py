@@ -30,7 +30,7 @@ _SUSPECT = 0.75
 # Up to this many values, a feature lists those that it held.
 _SEEN = 64
 # Left to its default, each rule would get an empty dictionary of its own.
-_NO_ROWS: Distribution = {}
+NO_ROWS: Distribution = {}
 _REMEMBERED = 1 << 14
 _UNCUT = "no cut was found, and --discretize chooses another method"
 
@@ -45,11 +45,11 @@ class Outcomes:
 
     def rule(self, path: Path, counts: Sequence[int]) -> Rule:
         decision, distribution, alone = self._shared(*counts)
-        return Rule(path, decision, distribution, alone, basis=_NO_ROWS)
+        return Rule(path, decision, distribution, alone, basis=NO_ROWS)
 
     def fallback(self, path: Path, counts: Sequence[int]) -> Rule:
         decision, basis, alone = self._shared(*counts)
-        return Rule(path, decision, _NO_ROWS, alone, fallback=True, basis=basis)
+        return Rule(path, decision, NO_ROWS, alone, fallback=True, basis=basis)
 
     def _decide(self, *counts: int) -> tuple[Value, Distribution, RuleCounts]:
         distribution = {key: count for key, count in zip(self.keys, counts, strict=True) if count}
@@ -77,11 +77,8 @@ class Drafting:
         self._cut_by_decision = options[RoughOptions].discretize not in ("quantile", "width")
         self._cleared: set[str] = set()
 
-    def branch(self, attribute: int, code: int) -> Path:
-        return self.branch_of[attribute](code)
-
     def branches(self, attribute: int, codes: NDArray[Any]) -> list[Path]:
-        distinct = {code: self.branch(attribute, code) for code in np.unique(codes).tolist()}
+        distinct = {code: self.branch_of[attribute](code) for code in np.unique(codes).tolist()}
         return list(map(distinct.__getitem__, codes.tolist()))
 
     def branch_sizes(self, attribute: int, codes: NDArray[Any]) -> NDArray[np.int64]:

@@ -10,13 +10,11 @@ from roughsql.data.census import Census, ranked
 from roughsql.errors import RoughsqlError
 from roughsql.measures import Counts, Mask, reaches, sizes, totals
 from roughsql.miners.base import Found
-from roughsql.miners.exact.drafting import Drafting
+from roughsql.miners.exact.drafting import NO_ROWS, Drafting
 from roughsql.miners.exact.layout import Numbers
 from roughsql.model.rules import Counts as RuleCounts
-from roughsql.model.rules import Distribution, Rule
+from roughsql.model.rules import Rule
 from roughsql.model.tree import Path
-
-_NO_ROWS: Distribution = {}
 
 
 class Matches(NamedTuple):
@@ -79,7 +77,7 @@ def as_vote(
             labels[label],
             kinds[own].distribution,
             RuleCounts(rows, right),
-            basis=_NO_ROWS,
+            basis=NO_ROWS,
             votes=weight,
             leads=leads[lead],
             possible=maybe,
