@@ -1,5 +1,6 @@
 """Moving each threshold from its bin's edge to the best place among the raw values."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -215,15 +216,15 @@ def _place(
     )
 
     def cut_at(edge: Any, otherwise: int) -> int:
-        return otherwise if edge is None else sum(value < edge for value in values)
+        return otherwise if edge is None else bisect_left(values, edge)
 
     now = cut_at(threshold.edge(0), 0)
     first = min(now, cut_at(threshold.edge(-1), 0) + 1)
     last = max(now, cut_at(threshold.edge(1), len(values)) - 1)
     moved = moved - moved[now]
     lawful = (moved + spare.clip(0) >= 0).all(axis=1)
-    cuts = (cut for cut in range(first, last + 1) if lawful[cut])
-    best = max(cuts, key=lambda cut: (round(gain[cut], 9), -abs(cut - now)))
+    cuts = first + np.flatnonzero(lawful[first : last + 1])
+    best = int(cuts[np.lexsort((abs(cuts - now), -gain[cuts].round(9)))[0]])
     near = lawful & (gain >= gain[best] - _SLACK_NATS) & (np.abs(passed - passed[best]) <= slack)
     start = stop = best
     while start > first and near[start - 1]:
