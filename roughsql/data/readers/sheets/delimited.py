@@ -1,12 +1,14 @@
 """CSV and TSV files. DuckDB reads them, but is told how: its own guesses drop rows in silence."""
 
 import csv
+import os
 import re
+import shutil
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +37,7 @@ Settings = dict[str, Any]
 _HEAD_ROWS = 1000
 _HEAD_CELLS = 100_000
 _LEAST_HEAD_ROWS = 30
+_TAIL_BYTES = 4096
 _LENIENT = {"null_padding": True, "parallel": False}
 _LENIENT_MODES: list[Settings] = [{}, {"new_line": "\\r\\n"}, {"strict_mode": False}]
 
@@ -121,10 +124,38 @@ def _directly(job: Job, parts: Sequence[Text]) -> tuple[Sheet, Settings] | None:
         return None
     first, paths = parts[0], [part.file.path for part in parts]
     with suppress(EngineError):
+        if not parts[1:] and (padded := _with_padded_end(job, first)):
+            sheet = _load(job, [padded[0]], settings | {"hive_partitioning": False}, first)
+            return replace(sheet, short=padded[1]), settings | _LENIENT
         # Exported SQL must not mix up the columns if the file is saved again.
         again = _by_header(settings) if first.is_plain else settings
         return _load(job, paths, settings, first), again
     return None
+
+
+def _with_padded_end(job: Job, text: Text) -> tuple[Path, list[str]] | None:
+    """If the last lines lack fields, as footers do: a copy that has them, and each one's fault.
+
+    DuckDB's strict reader can then take the file, in a quarter of the time of `_rewritten`.
+    """
+    path, width, gap = text.file.path, len(text.layout.names), text.dialect.delimiter.encode()
+    with path.open("rb") as data:
+        data.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+        lines = data.readlines()[:0:-1]
+        ends = [*takewhile(lambda x: x.count(gap) < width - 1 and b'"' not in x, lines)][::-1]
+        if not b"".join(ends).strip():
+            return None
+        data.seek(0)
+        first = sum(1 for _ in data) - len(ends) + 1
+    copy, short = shutil.copyfile(path, job.scratch(".csv")), []
+    with copy.open("r+b") as out:
+        out.seek(-sum(map(len, ends)), os.SEEK_END)
+        for line, end in enumerate(ends, first):
+            row, fields = end.rstrip(b"\r\n"), end.count(gap) + 1
+            out.write(row + gap * (width - fields) * bool(row) + end[len(row) :])
+            if row.replace(gap, b"").strip() and not job.options.ragged:
+                short.append(_fault(text, line, fields))
+    return copy, short
 
 
 def _fault(text: Text, line: int, fields: int) -> str:
