@@ -14,7 +14,7 @@ def lightgbm(path):
     return [python, Path(__file__).with_name("peer_lightgbm.py"), path]
 
 
-def compare(path, repeats=3):
+def compare(path, repeats=7):
     in_python = "import roughsql, sys; print(roughsql.mine(sys.argv[1], target='class'))"
     commands = {
         "roughsql mine": [*ROUGHSQL, "mine", path, "--target", "class"],

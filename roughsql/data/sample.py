@@ -68,7 +68,10 @@ def draw_sample(table: DecisionTable, seed: int) -> Sample:
     weight = sql.share_of(drawn, sql.by_class(table.label_literals, limits), table.weighted)
     kept = [*histograms.attributes(range(len(table.features))), names.ref("y"), names.ref("k")]
     offered = _thinned(table, salt, max(limits)).rows(table.features, key=True)
-    rows = engine.materialize(sql.with_weight(offered, kept, weight))
+    chosen = sql.with_weight(offered, kept, weight)
+    if engine.dialect == "duckdb":  # or it stores each row group's few rows apart, which is slower
+        chosen = chosen.order_by(names.ref("k"), copy=False)
+    rows = engine.materialize(chosen)
     found = {plain(label): count for label, count in engine.run(sql.side_counts(rows, True))}
     return Sample(table, rows, tuple(found.get(label, 0) for label in table.labels))
 

@@ -77,6 +77,7 @@ class DuckDB:
                 f"--memory-limit takes a size such as 2GB, not {options.memory_limit!r}."
             ) from error
         connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+        connection.execute("SET parquet_metadata_cache = true")  # a run reads each file many times
         progress.query_share = lambda: max(0.0, connection.query_progress()) / 100
         return connection
 
