@@ -71,6 +71,17 @@ def test_the_source_is_never_replaced(database, model, name):
 
 
 @writable
+@pytest.mark.parametrize(
+    "rows", ["{0} WHERE RANDOM() < 2", "{0} JOIN (SELECT 1 AS one) AS o ON TRUE"]
+)
+def test_the_source_is_never_replaced_when_mining_works_on_a_copy(database, name, rows):
+    db = lasting(database, name)
+    with pytest.raises(RoughsqlError, match="never replaced"):
+        roughsql.mine(f"SELECT * FROM {rows.format(name)}", "left", into=name, replace=True, **db)
+    assert database.query(f"SELECT COUNT(plan) FROM {name}") == [(40,)]
+
+
+@writable
 def test_a_table_of_the_same_name_in_another_schema_is_not_the_source(database, model, name):
     db = lasting(database, name)
     database.query(f"CREATE SCHEMA {name}_s")

@@ -8,8 +8,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from roughsql.api.model import Model
-from roughsql.api.tables import open_table
+from roughsql.api.tables import table_of
 from roughsql.data.into import find_destination, write_arrow
+from roughsql.data.readers import open_source
 from roughsql.data.splits import hold_out
 from roughsql.data.table import DecisionTable
 from roughsql.export.facts import Rules, to_plain
@@ -35,10 +36,11 @@ def mine(source: Any, target: str, *, out: PathLike | None = None, **options: An
     """
     given = Options(options, *commands.MINE, ExportOptions)
     check_method(given)
-    with open_table(source, target, given, out) as table:
-        opened = table.source
+    progress.step("Reading", 0.0, 0.1)
+    with open_source(source, given) as opened:
+        # The table may read a copy of the source, which no longer tells what must not be replaced.
         destination = find_destination(opened, given)
-        found = _mined(table, given)
+        found = _mined(table_of(opened, target, given, out), given)
         if destination:
             write_arrow(opened, destination, Rules(found, opened.engine.dialect).to_arrow())
     note_left_out(found.left_out)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from roughsql.data.readers import open_source
+from roughsql.data.source import Source
 from roughsql.data.table import DecisionTable, decision_table
 from roughsql.data.target import check_classes, find_target
 from roughsql.files import PathLike, check_output
@@ -16,12 +17,18 @@ from roughsql.options import Options
 def open_table(
     source: Any, target: str, options: Options, out: PathLike | None = None, features: bool = True
 ) -> Iterator[DecisionTable]:
-    """A source as a decision table, once it is known that `out` may be written."""
     progress.step("Reading", 0.0, 0.1)
     with open_source(source, options) as opened:
-        if out is not None:
-            check_output(out, opened.files)
-        table = decision_table(opened, find_target(opened, target), options, features)
-        check_classes(table.target, table.distribution)
-        progress.step("Coding the values", 0.1, 0.4)
-        yield table
+        yield table_of(opened, target, options, out, features)
+
+
+def table_of(
+    opened: Source, target: str, options: Options, out: PathLike | None, features: bool = True
+) -> DecisionTable:
+    """A source as a decision table, once it is known that `out` may be written."""
+    if out is not None:
+        check_output(out, opened.files)
+    table = decision_table(opened, find_target(opened, target), options, features)
+    check_classes(table.target, table.distribution)
+    progress.step("Coding the values", 0.1, 0.4)
+    return table
