@@ -106,7 +106,7 @@ class Universe:
         if self.height > 4 * most:
             first = nodes.everything(self.rows).limit(2 * most, copy=False)
             classes = sql.class_counts(first, self.key(self.attributes), self.weighted)
-            if self.engine.run(sql.row_total(classes))[0][0] > most:
+            if self.engine.run(nodes.row_total(classes))[0][0] > most:
                 return None
         census = self.census(most + 1)
         return census if census.height <= most else None
@@ -169,7 +169,7 @@ class Universe:
     def keeping(self, query: exp.Expr) -> Iterator["Universe"]:
         """A query's rows in place of these, for a while. `size` stays, as a bound."""
         rows = self.engine.materialize(nodes.everything(query))
-        [(height,)] = self.engine.run(sql.row_total(rows))
+        [(height,)] = self.engine.run(nodes.row_total(rows))
         yield replace(self, rows=rows, height=height, sampler=None)
         self.engine.drop(rows)  # after an error, closing the engine does it
 

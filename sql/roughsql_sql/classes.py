@@ -160,10 +160,6 @@ def _sharing(
     return query
 
 
-def row_total(rows: exp.Expr) -> exp.Select:
-    return select([row_count(False)], rows)
-
-
 def marked(classes: exp.Expr, key: Sequence[exp.Expr], beta: Fraction, most: int) -> exp.Select:
     """`projected` rows, with `p` for the positive region of this key."""
     largest = window(exp.Max(this=ref("w")), key)

@@ -39,6 +39,10 @@ def everything(source: exp.Expr, where: exp.Expr | None = None) -> exp.Select:
     return select([exp.Star()], source, where)
 
 
+def row_total(source: exp.Expr, where: exp.Expr | None = None) -> exp.Select:
+    return select([row_count(False)], source, where)
+
+
 def union_all(queries: Sequence[exp.Query]) -> exp.Query:
     whole = queries[0]
     for query in queries[1:]:

@@ -205,10 +205,6 @@ def value_counts(rows: exp.Expr, names: Sequence[str]) -> exp.Select:
     return select([exp.Count(this=column(name)) for name in names], rows)
 
 
-def count_where(rows: exp.Expr, test: exp.Expr | None = None) -> exp.Select:
-    return select([exp.Count(this=exp.Star())], rows, test)
-
-
 def fingerprint(rows: exp.Expr, names: Sequence[str]) -> exp.Select:
     """Figures that differ wherever two readings of a file do, spaces around values aside."""
     texts = [exp.Coalesce(this=exp.Trim(this=column(x)), expressions=[string("")]) for x in names]

@@ -22,7 +22,7 @@ from roughsql.miners.exact.layout import Layout, Numbers, Split
 from roughsql.miners.exact.splits import Splitter
 from roughsql.rough.core import cores
 from roughsql_sql import frontier as sql
-from roughsql_sql.classes import row_total
+from roughsql_sql.nodes import row_total
 
 # The counts and words of a portion's classes are about this many numbers, at most.
 AT_ONCE = 1 << 22

@@ -50,7 +50,7 @@ class Margins:
             )
 
     def _count(self, test: exp.Expr | None) -> int:
-        return int(self._job.engine.run(texts.count_where(self._node, test))[0][0])
+        return int(self._job.engine.run(nodes.row_total(self._node, test))[0][0])
 
     def _headers(self) -> list[Mark]:
         """The header again, as in files that were joined end to end."""

@@ -89,7 +89,7 @@ def tallies(job: Job, table: exp.Expr, kinds: dict[str, str | None]) -> Iterator
 def _in_duckdb(job: Job, table: exp.Expr, kinds: dict[str, str | None]) -> Iterator[Tally]:
     """One query takes many columns of a short table, or one of a tall one."""
     engine, names = job.engine, list(kinds)
-    [(rows,)] = engine.run(texts.count_where(table))
+    [(rows,)] = engine.run(nodes.row_total(table))
     step = 1 if rows > _TALL else _MELTED_CELLS // max(1, rows)
     for batch in (names[start : start + step] for start in range(0, len(names), step)):
         if rows > _TALL and not _repeats(engine, table, batch):
